@@ -34,6 +34,7 @@ struct section {
     size_t size;
     struct cubin_function *function; /* the one whose code starts it */
     unsigned toolkit;                /* that compiled that function: 126 for 12.6 */
+    bool calls_driver;               /* as malloc and printf do, whose stack ptxas does not know */
 };
 
 struct reader {
@@ -42,6 +43,7 @@ struct reader {
     GElf_Ehdr header;
     struct section *sections;
     size_t section_count;
+    const struct section *symbols;
     size_t *homes; /* by symbol: the section that it starts, or 0 */
     size_t symbol_count;
 };
@@ -184,6 +186,7 @@ static bool read_symbols(struct reader *reader)
     Elf_Data *far_homes =
         far ? elf_getdata(elf_getscn(reader->elf, far - reader->sections), NULL) : NULL;
 
+    reader->symbols = table;
     reader->symbol_count = table->size / sizeof(Elf64_Sym);
     reader->homes = memory_array(reader->symbol_count, sizeof *reader->homes);
     reader->cubin->functions = memory_array(reader->symbol_count, sizeof(struct cubin_function));
@@ -239,7 +242,27 @@ static void read_spills(struct cubin_function *function, const struct nvinfo_att
         function->spill_offsets[function->spill_count++] = nvinfo_word(attribute, 2 * i + 1);
 }
 
-static void read_own_attribute(struct section *code, const struct nvinfo_attribute *attribute)
+/* A failed assertion ends the kernel, so that call adds nothing to a launch that finishes. */
+static bool calls_driver(const struct reader *reader, const struct nvinfo_attribute *externs)
+{
+    const struct section *table = reader->symbols;
+
+    for (size_t i = 0; i < externs->data_bytes / sizeof(uint32_t); i++) {
+        size_t index = nvinfo_word(externs, i);
+        Elf64_Sym symbol = { 0 };
+
+        if (index < reader->symbol_count)
+            memcpy(&symbol, table->bytes + index * sizeof symbol, sizeof symbol);
+
+        const char *name = string_at(reader, table->header.sh_link, symbol.st_name);
+        if (!name || strcmp(name, "__assertfail") != 0)
+            return true;
+    }
+    return false;
+}
+
+static void read_own_attribute(const struct reader *reader, struct section *code,
+                               const struct nvinfo_attribute *attribute)
 {
     struct code_facts *facts = &code->function->facts;
     uint32_t threads =
@@ -260,6 +283,10 @@ static void read_own_attribute(struct section *code, const struct nvinfo_attribu
         break;
     case NVINFO_TOOLKIT:
         code->toolkit = nvinfo_word(attribute, 0);
+        break;
+    case NVINFO_EXTERNS:
+        /* Before linking, the program's own functions are listed too. */
+        code->calls_driver = reader->header.e_type != ET_REL && calls_driver(reader, attribute);
         break;
     case NVINFO_ANNOTATIONS:
         read_spills(code->function, attribute);
@@ -298,7 +325,7 @@ static bool read_attributes(struct reader *reader)
         for (struct nvinfo_attribute attribute; nvinfo_next(&cursor, &attribute);) {
             read_shared_attribute(reader, &attribute);
             if (code)
-                read_own_attribute(code, &attribute);
+                read_own_attribute(reader, code, &attribute);
         }
         if (cursor.left || !section->bytes)
             return false;
@@ -381,7 +408,8 @@ static bool finish_functions(struct reader *reader)
             return false;
         count_local_instructions(function, reader->sections[i].toolkit);
         /* ptxas counts nothing for alloca, nor for recursion outside separate compilation. */
-        if (facts->kernel && facts->local_instructions && !facts->stack_bytes)
+        if (facts->kernel && !facts->stack_bytes &&
+            (facts->local_instructions || reader->sections[i].calls_driver))
             facts->unbounded_stack = true;
     }
     for (size_t i = 0; i < cubin->function_count; i++) {

@@ -152,7 +152,7 @@ static void refine_registers(const struct profile *profile, struct profile_funct
 /* A stack that grows at run time is recorded as none, which would rule out local traffic. */
 static void refine_stack(const struct profile *profile, struct profile_function *function)
 {
-    if (function->stack_bytes == 0 && gather_get(profile, function)->facts.local_instructions)
+    if (function->stack_bytes == 0 && gather_get(profile, function)->facts.unbounded_stack)
         function->stack_bytes = -1;
 }
 

@@ -10,6 +10,7 @@
 /* Those without a symbol index are in the function's own section. */
 enum nvinfo_id {
     NVINFO_MAX_THREADS = 0x05,      /* words: x, y, z of the launch bound */
+    NVINFO_EXTERNS = 0x0f,          /* words: symbol index of each undefined callee, however deep */
     NVINFO_REQUIRED_THREADS = 0x10, /* words: x, y, z of the only block that may launch */
     NVINFO_FRAME_SIZE = 0x11,       /* words: symbol index, bytes */
     NVINFO_MIN_STACK_SIZE = 0x12,   /* words: symbol index, bytes with callees; not until linked */

@@ -7,7 +7,8 @@ import pytest
 from support.recording import Recording
 from toolkit import named
 
-GROWS = [("recursive", True), ("allocating", True), ("stackless", False)]
+GROWS = [(kernel, True) for kernel in ("recursive", "allocating", "from_the_heap")]
+GROWS += [(kernel, False) for kernel in ("stackless", "asserting")]
 
 
 @pytest.mark.parametrize(("kernel", "grows"), GROWS)
