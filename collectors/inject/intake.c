@@ -147,10 +147,10 @@ static void count_shared(void *context, uint32_t id)
     row->changed = true;
 }
 
-static void collect(bool forced, bool is_last)
+static void collect(enum trace_reach reach, bool is_last)
 {
     static const struct trace_sink sink = { take_kernel, take_copy };
-    struct trace_progress progress = trace_collect(forced, &sink);
+    struct trace_progress progress = trace_collect(reach, &sink);
     uint64_t complete_ns = is_last ? UINT64_MAX : progress.complete_ns;
 
     stalled_ns = progress.stalled_ns;
@@ -159,20 +159,24 @@ static void collect(bool forced, bool is_last)
         trace_fault = progress.fault;
     if (progress.lost)
         intake_add_lost(progress.lost);
+    if (progress.was_backlog)
+        debug("records piled up, and %llu were lost", (unsigned long long)progress.lost);
     GPUS_EACH(gpu) {
         bool is_full = gpu->timeline.waiting.count > MAX_WAITING_SPANS;
 
+        if (progress.was_backlog)
+            schedule_backlogged(&gpu->schedule, clock_steady_ns());
         bursts_judge(gpu, complete_ns);
         timeline_sweep(&gpu->timeline, is_full ? UINT64_MAX : complete_ns,
                        &(struct timeline_sink){ count_busy, count_shared, gpu });
     }
 }
 
-void intake_collect(void)
+static void collect_and_unstall(enum trace_reach reach)
 {
     struct calls_counts counts = calls_counts();
 
-    collect(false, false);
+    collect(reach, false);
     if (intake_is_drained())
         backlog.recorded_calls = counts.kernel_launches + counts.graph_launches;
     if (stalled_ns < STALL_NOTICED_NS) {
@@ -185,9 +189,19 @@ void intake_collect(void)
     if (launches > DEEPEST_QUEUE ||
         (stalled_ns >= STALL_FORCED_NS && launches && counts.waits != counts_at_stall.waits)) {
         debug("forcing records out");
-        collect(true, false);
+        collect(TRACE_FORCED, false);
         counts_at_stall = counts;
     }
+}
+
+void intake_collect(void)
+{
+    collect_and_unstall(TRACE_FINISHED);
+}
+
+void intake_keep_up(void)
+{
+    collect_and_unstall(TRACE_RECENT);
 }
 
 /* CUPTI does not count what a failed call of its own cost. A graph's kernels cannot be counted. */
@@ -208,7 +222,7 @@ void intake_collect_all(void)
 {
     uint64_t launches = calls_counts().kernel_launches;
 
-    collect(true, true);
+    collect(TRACE_FORCED, true);
     if (trace_fault.result != CUPTI_SUCCESS)
         count_missing(launches);
 }

@@ -8,6 +8,9 @@
  * while, it forces them out. */
 void intake_collect(void);
 
+/* The same, but it may leave the very latest records of a program that launches fast. */
+void intake_keep_up(void);
+
 /* Takes everything, finished or not. */
 void intake_collect_all(void);
 

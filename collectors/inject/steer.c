@@ -11,6 +11,7 @@
 #include "collectors/inject/rest.h"
 #include "collectors/inject/rows.h"
 #include "collectors/inject/settings.h"
+#include "collectors/inject/trace.h"
 #include "collectors/inject/turns.h"
 
 /* A GPU that has run nothing for this long is left as it is. */
@@ -46,6 +47,8 @@ static void tend(struct gpu *gpu)
     struct outlook outlook = handover_outlook(gpu);
     struct demand demands[NEED_COUNT];
 
+    if (!needs_rest(gpu) && schedule_lies_low(&gpu->schedule, &outlook))
+        return;
     outlook.busy = demand_of_gpu(gpu, demands);
     outlook.is_starting = outlook.busy < SELDOM_BUSY && gpu->familiar_ticks < SETTLING_TICKS;
 
@@ -97,6 +100,7 @@ void steer_tick(void)
     }
     units_allow_asking(worth_asking && !settings.trace_only &&
                        schedule_can_afford_asking(handover_budget_ns()));
+    trace_allow_holding(!settings.trace_only && handover_budget_ns() > 0);
 }
 
 /* No CUDA call is allowed in this callback, so there is no asking whether the GPU is idle.

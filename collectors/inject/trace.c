@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -15,6 +16,9 @@
 /* 48 MiB, a quarter of a second of the fastest graphs. The worker falls so far behind when a
  * sampler is slow to start beside them, and the next launch then waits for it. */
 #define BACKLOG_FILLED 192
+/* 4 MiB. With this many, and none out for long, CUPTI's own thread is keeping them coming. */
+#define FLOWING_FILLED 16
+#define FLOWING_NS     (100 * CLOCK_MS)
 /* 128 MiB. Past it, records are counted and dropped. */
 #define MAX_FILLED 512
 #define MAX_SPARE  32
@@ -26,6 +30,7 @@ struct buffer {
     alignas(8) uint8_t bytes[BUFFER_BYTES];
 };
 
+static atomic_bool may_hold;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* Guarded by mutex. Each list is oldest first. */
@@ -90,8 +95,8 @@ static void take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t
     pool.returned_ns = clock_wall_ns();
     if (pool.filled_count < MAX_FILLED) {
         DL_APPEND(pool.filled, buffer);
-        if (++pool.filled_count > BACKLOG_FILLED)
-            units_summon_if_allowed();
+        if (++pool.filled_count > BACKLOG_FILLED && may_hold)
+            units_summon();
     } else {
         struct fault ignored;
 
@@ -176,12 +181,28 @@ static void deliver(const CUpti_Activity *record, const struct trace_sink *sink)
     sink->copy(&copy);
 }
 
-struct trace_progress trace_collect(bool forced, const struct trace_sink *sink)
+void trace_allow_holding(bool allowed)
+{
+    may_hold = allowed;
+}
+
+static bool is_flowing(uint64_t now_ns)
+{
+    pthread_mutex_lock(&mutex);
+    bool flows = pool.filled_count >= FLOWING_FILLED && pool.lent &&
+                 pool.lent->lent_ns + FLOWING_NS > now_ns;
+    pthread_mutex_unlock(&mutex);
+    return flows;
+}
+
+struct trace_progress trace_collect(enum trace_reach reach, const struct trace_sink *sink)
 {
     struct trace_progress progress = { .complete_ns = clock_wall_ns() };
     size_t dropped = 0;
 
-    API_TRY(&progress.fault, cuptiActivityFlushAll, forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    if (reach != TRACE_RECENT || !is_flowing(progress.complete_ns))
+        API_TRY(&progress.fault, cuptiActivityFlushAll,
+                reach == TRACE_FORCED ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
     api.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped);
 
     pthread_mutex_lock(&mutex);
@@ -195,6 +216,7 @@ struct trace_progress trace_collect(bool forced, const struct trace_sink *sink)
         progress.complete_ns = pool.lent->lent_ns;
     }
     progress.lost = pool.lost + dropped;
+    progress.was_backlog = pool.filled_count > BACKLOG_FILLED;
     pool.lost = 0;
     pool.filled = NULL;
     pool.filled_count = 0;

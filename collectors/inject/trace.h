@@ -27,6 +27,7 @@ struct trace_progress {
     uint64_t complete_ns; /* the sink has had everything that was submitted before this */
     uint64_t stalled_ns;  /* for how long unfinished work has kept all records back */
     uint64_t lost;        /* since the last call */
+    bool was_backlog;     /* so much was waiting that launches had to, or should have */
     struct fault fault;   /* if any, more may be lost */
 };
 
@@ -36,6 +37,16 @@ bool trace_start(struct fault *fault);
 bool trace_pause_kernels(struct fault *fault);
 bool trace_resume_kernels(struct fault *fault);
 
-/* CUPTI keeps back a buffer with an unfinished record, and all buffers behind it. Forcing gets
- * them, but what is still running then never gets its times. */
-struct trace_progress trace_collect(bool forced, const struct trace_sink *sink);
+/* Whether a launch waits for the worker when records pile up. */
+void trace_allow_holding(bool allowed);
+
+enum trace_reach {
+    /* Asks CUPTI only if its buffers do not come by themselves, and so may lack the last one. */
+    TRACE_RECENT,
+    /* CUPTI keeps back a buffer with an unfinished record, and all buffers behind it. */
+    TRACE_FINISHED,
+    /* Gets those too, but what is still running then never gets its times. */
+    TRACE_FORCED,
+};
+
+struct trace_progress trace_collect(enum trace_reach reach, const struct trace_sink *sink);

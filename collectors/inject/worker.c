@@ -14,6 +14,7 @@
 #include "collectors/inject/bursts.h"
 #include "collectors/inject/calls.h"
 #include "collectors/inject/contexts.h"
+#include "collectors/inject/debug.h"
 #include "collectors/inject/intake.h"
 #include "collectors/inject/pauses.h"
 #include "collectors/inject/publish.h"
@@ -22,6 +23,7 @@
 #include "collectors/inject/settings.h"
 #include "collectors/inject/steer.h"
 #include "collectors/inject/strays.h"
+#include "collectors/inject/trace.h"
 #include "collectors/inject/turns.h"
 #include "collectors/inject/units.h"
 
@@ -29,6 +31,9 @@
 #define PUBLISH_NS (180 * CLOCK_MS)
 /* The most that the program waits for the worker at exit, or to destroy a context. */
 #define PATIENCE_NS (3 * CLOCK_S)
+
+/* A job that takes this long may let records pile up. */
+#define SLOW_NS (200 * CLOCK_MS)
 
 #define EXIT_REGISTRATIONS 16
 
@@ -77,6 +82,17 @@ static void stay_first_at_exit(void)
     last_news = news;
 }
 
+static void timed(const char *name, void (*job)(void))
+{
+    uint64_t began_ns = clock_steady_ns();
+
+    job();
+
+    uint64_t took_ns = clock_steady_ns() - began_ns;
+    if (took_ns >= SLOW_NS)
+        debug("%s took %llu ms", name, (unsigned long long)(took_ns / CLOCK_MS));
+}
+
 static void gather(void)
 {
     if (!collecting)
@@ -84,7 +100,7 @@ static void gather(void)
     for (uint32_t device = 0; device < RECORD_MAX_DEVICES; device++)
         if (contexts_devices() >> device & 1)
             gpus_get(device);
-    intake_collect();
+    timed("reading the trace", intake_keep_up);
     GPUS_EACH(gpu)
         turns_drain(gpu);
     strays_settle();
@@ -111,13 +127,13 @@ static bool meanwhile(void)
 
 static void tick(void)
 {
-    gather();
+    timed("gathering", gather);
     if (collecting)
         pauses_tick();
     publish_if_due();
     if (collecting && !gate_abandoned()) {
         requests_poll();
-        steer_tick();
+        timed("steering", steer_tick);
     }
 }
 
@@ -127,7 +143,7 @@ static uint64_t work(const struct gate_question *question)
     static uint64_t tick_due_ns;
 
     if (collecting)
-        bursts_tend();
+        timed("tending a burst", bursts_tend);
     if (question) {
         if (collecting && !gate_abandoned())
             answer_question(question);
@@ -138,7 +154,7 @@ static uint64_t work(const struct gate_question *question)
         publish_problem("Sampling stopped: warptop held the program for too long at once, and will "
                         "not risk that again. Launches are still traced.");
     if (collecting && bursts_due_ns() == UINT64_MAX)
-        bursts_finish();
+        timed("reading a burst", bursts_finish);
     if (clock_steady_ns() >= tick_due_ns && !(collecting && bursts_are_urgent())) {
         tick();
         tick_due_ns = clock_steady_ns() + TICK_NS;
@@ -159,6 +175,7 @@ static void finish(void)
     struct gate_question unheard;
 
     units_allow_asking(false);
+    trace_allow_holding(false);
     if (gate_listen(0, &unheard))
         gate_answer();
     if (collecting) {
@@ -209,6 +226,7 @@ bool worker_start(bool is_collecting)
     rest_init(meanwhile);
     pauses_init();
     units_allow_asking(!settings.trace_only);
+    trace_allow_holding(!settings.trace_only);
     sem_init(&finished, 0, 0);
 
     sigfillset(&all);

@@ -22,6 +22,9 @@ struct schedule {
     unsigned sparser;               /* added to the PC period after overflows */
     uint64_t burst_ended_ns;
     uint64_t burst_cost_ns;
+    unsigned setbacks; /* backlogs and overflowed bursts, less the bursts read since */
+    uint64_t low_until_ns;
+    bool has_backlogged;
 };
 
 /* What the caller knows as it asks for a decision. */
@@ -68,6 +71,10 @@ uint64_t schedule_patience_ns(const struct schedule *schedule, const struct outl
 struct plan schedule_answer(const struct schedule *schedule, const struct outlook *outlook,
                             const struct demand demands[NEED_COUNT], uint8_t attempts[NEED_COUNT]);
 
+/* Whether ticks should leave PM sampling alone for now. Beside very fast launching its calls can
+ * take long, so that a burst overflows, and the restart makes the trace's records pile up. */
+bool schedule_lies_low(const struct schedule *schedule, const struct outlook *outlook);
+
 /* For a GPU that has run kernels lately. */
 struct plan schedule_tick(struct schedule *schedule, const struct outlook *outlook,
                           const struct demand demands[NEED_COUNT]);
@@ -81,4 +88,6 @@ void schedule_began(struct schedule *schedule, struct turn turn, uint64_t now_ns
 void schedule_rested(struct schedule *schedule);
 void schedule_refused(struct schedule *schedule, uint64_t now_ns);
 void schedule_overflowed(struct schedule *schedule);
+void schedule_backlogged(struct schedule *schedule, uint64_t now_ns);
+void schedule_burst_overflowed(struct schedule *schedule, uint64_t now_ns);
 void schedule_burst_ended(struct schedule *schedule, uint64_t now_ns, uint64_t cost_ns);

@@ -20,7 +20,7 @@ def resident_bytes(pid):
 
 
 def test_memory_and_the_recording_stay_flat(warptop, collector, scenarios, tmp_path):
-    env = {**os.environ, "CUDA_INJECTION64_PATH": str(collector)}
+    env = {**os.environ, "CUDA_INJECTION64_PATH": str(collector), "WARPTOP_DEBUG": "1"}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     host, disk = [], []
 
@@ -35,10 +35,12 @@ def test_memory_and_the_recording_stay_flat(warptop, collector, scenarios, tmp_p
     # The driver may run a small copy as a kernel of its own.
     (row,) = (kernel.row for kernel in kernels_of(snapshot) if kernel.name == "work")
     half = len(host) // 2
+    print(errors, "host MiB:", *(each // MIB for each in host))
     print(
         f"soak: {len(host) / 2} s; host MiB {max(host[:half]) / MIB:.0f} then",
         f"{max(host[half:]) / MIB:.0f}; GPU MiB {device[0] / MIB:.0f} then {device[-1] / MIB:.0f};",
-        f"recording at most {max(disk) / MIB:.1f} MiB; lost {snapshot['lost_records']}",
+        f"recording at most {max(disk) / MIB:.1f} MiB; lost {snapshot['lost_records']};",
+        f"held {snapshot['held_ns'] / 1e9:.2f} s",
     )
 
     assert program.returncode == 0
