@@ -64,7 +64,7 @@ def check_autotune(run):
     limits = run.snapshot["devices"][0]["limits"]
     samples_per_ns = limits["sm_count"] * limits["sm_clock_khz"] / 1e6 / 2**15
 
-    assert len({form.function["cubin_crc"] for form in firsts}) == len(firsts) == 12
+    assert len({form.function["cubin_crc"] for form in firsts}) == len(firsts) == 9
     assert seconds.stalls["source"] != "sampled"
     assert any(form.stalls["samples"] for form in firsts)
     for form in firsts:

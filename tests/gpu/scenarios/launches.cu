@@ -115,9 +115,10 @@ static Scenario not_inlined("not-inlined", [] {
     cells.report("caller", launches);
 });
 
-/* As an autotuner does: tries two forms of a kernel, unloads them, and goes on to the next two. */
+/* As an autotuner does: tries two forms of a kernel, unloads them, and goes on to the next two.
+ * With more pairs the budget would run low, and the last ones would get no turn. */
 static Scenario autotune("autotune", [] {
-    constexpr int pairs = 12, tries = 100;
+    constexpr int pairs = 9, tries = 100;
     Cells cells;
     void *arguments[] = { &cells.data };
 
