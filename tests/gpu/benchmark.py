@@ -16,10 +16,12 @@ import tempfile
 import time
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from support import gpu
+from support.terminal import Terminal
 
 MIB = 1 << 20
 # Student's t for 95%, by the number of rounds.
@@ -48,15 +50,20 @@ def seconds_of(command, **options):
     return time.perf_counter() - start
 
 
-def helper_cpu_s(pid):
-    """Of every thread but the first, which is the program's own. Those that have ended count."""
+def cpu_s(stat):
+    fields = stat.read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
-    def ticks(path):
-        fields = Path(path).read_text().rpartition(")")[2].split()
-        return int(fields[11]) + int(fields[12])
 
-    others = ticks(f"/proc/{pid}/stat") - ticks(f"/proc/{pid}/task/{pid}/stat")
-    return others / os.sysconf("SC_CLK_TCK")
+def collector_cpu_s(pid):
+    """Of every thread, ended ones too, but the main one and those for PyTorch's backward pass."""
+    process = Path("/proc", str(pid))
+    own = [
+        task
+        for task in (process / "task").iterdir()
+        if task.name == str(pid) or (task / "comm").read_text().startswith("pt_autograd")
+    ]
+    return cpu_s(process / "stat") - sum(cpu_s(task / "stat") for task in own)
 
 
 def first_kernel_ns(snapshot):
@@ -64,6 +71,49 @@ def first_kernel_ns(snapshot):
     kernels = [event for event in activity["events"] if event["kind"] == "kernel"]
     last_ns = max(event["start_ns"] + event["duration_ns"] for event in kernels)
     return activity["events_start_ns"] + last_ns - activity["span_ns"]
+
+
+class Run(NamedTuple):
+    rate: float
+    output: str
+    looks: list
+
+
+def is_fresh(kernel):
+    return not kernel.missing() and not any(
+        each.get("stale") for each in kernel.four_figures().values()
+    )
+
+
+def costs_of(bare, run, long_s):
+    """Of a run under warptop, in its steady part."""
+    steady = [look for look in run.looks if look["snapshot"]][-max(int(long_s), 2) :]
+    span_s = steady[-1]["at_s"] - steady[0]["at_s"]
+    first, last = steady[0]["snapshot"], steady[-1]["snapshot"]
+    held_ms = [look["snapshot"]["held_ns"] / 1e6 for look in steady]
+
+    def rate(count):
+        return (count(last) - count(first)) / (last["elapsed_ns"] - first["elapsed_ns"]) * 1e9
+
+    def peak_bytes(each):
+        return max(look["host"] for look in each.looks)
+
+    costs = {
+        "launches/s": rate(lambda each: sum(row["launches"] for row in each["kernels"])),
+        "PC samples/s": rate(lambda each: sum(f["stalls"]["samples"] for f in each["functions"])),
+        "% of GPU time with four fresh figures": sum(
+            kernel["time_pct"] for kernel in gpu.kernels_of(last) if is_fresh(kernel)
+        ),
+        "% of the time held": (held_ms[-1] - held_ms[0]) / span_s / 10,
+        "ms held in the worst second": max(b - a for a, b in pairwise(held_ms)),
+        "% of a core in the collector": 100 * (steady[-1]["cpu_s"] - steady[0]["cpu_s"]) / span_s,
+        "MiB more host memory": (peak_bytes(run) - peak_bytes(bare)) / MIB,
+        "records lost": last["lost_records"],
+    }
+    device = [re.search(r"(\d+) GPU bytes", each.output) for each in (bare, run)]
+    if all(device):
+        costs["MiB more GPU memory"] = (int(device[1][1]) - int(device[0][1])) / MIB
+    return costs
 
 
 class Bench:
@@ -98,7 +148,7 @@ class Bench:
             while program.poll() is None:
                 try:
                     pages = int(Path(f"/proc/{program.pid}/statm").read_text().split()[1])
-                    look = {"cpu_s": helper_cpu_s(program.pid), "at_s": time.monotonic()}
+                    look = {"cpu_s": collector_cpu_s(program.pid), "at_s": time.monotonic()}
                     look["host"] = pages * os.sysconf("SC_PAGE_SIZE")
                     seen.append({**look, "snapshot": self.snapshot() if looks else None})
                     program.wait(1)
@@ -108,7 +158,7 @@ class Bench:
 
     def run_load(self, tool, load, long_s):
         """load gives the command for a steady time, and for whether warptop must settle first."""
-        command, env = load(1.5, False), None
+        command, env = load(min(long_s / 3, 1.5), False), None
         if tool == "warptop":
             command, env = load(long_s, True), self.injected()
         elif tool == "warptop --trace-only":
@@ -120,45 +170,29 @@ class Bench:
             report = ["-f", "true", "-o", self.folder / "nsys"]
             command = [self.nsys, "profile", *options, *report, *load(0.5, False)]
         output, seen = self.watch(command, env, tool == "warptop")
-        return float(re.search(r"([\d.]+) rounds/s", output)[1]), output, seen
+        return Run(float(re.search(r"([\d.]+) rounds/s", output)[1]), output, seen)
 
-    def steady(self, name, load, launches_in_round, long_s, more_tools=()):
+    def steady(self, name, load, long_s, launches_in_round=None, more_tools=()):
         tools = ["bare", "warptop", "warptop --trace-only", *more_tools]
         tools += ["Nsight Systems"] * bool(self.nsys)
         runs = {tool: [] for tool in tools}
         for number in range(self.rounds):
             for tool in tools[:: -1 if number % 2 else 1]:
                 runs[tool].append(self.run_load(tool, load, long_s))
+            rates = (f"{tool} {runs[tool][-1].rate}" for tool in tools)
+            print(f"{name}, rounds a second:", "; ".join(rates), file=sys.stderr)
+        pairs = list(zip(runs["bare"], runs["warptop"], strict=True))
+        costs = [costs_of(bare, run, long_s) for bare, run in pairs]
+        launches_in_round = launches_in_round or round(costs[0]["launches/s"] / pairs[0][1].rate)
         for tool in tools:
-            rates = [run[0] for run in runs[tool]]
             slower = [
-                100 * (bare[0] / rate - 1) for bare, rate in zip(runs["bare"], rates, strict=True)
+                100 * (bare.rate / run.rate - 1)
+                for bare, run in zip(runs["bare"], runs[tool], strict=True)
             ]
-            launches = f"{statistics.mean(rates) * launches_in_round:,.0f} launches/s"
-            say(name, tool, interval(slower, "%"), launches)
-        self.describe_steady(name, runs["bare"][-1], runs["warptop"][-1], long_s)
-
-    def describe_steady(self, name, bare, run, long_s):
-        steady = [look for look in run[2] if look["snapshot"]][-max(int(long_s), 2) :]
-        first, last = steady[0], steady[-1]
-        span_s = last["at_s"] - first["at_s"]
-        held = [look["snapshot"]["held_ns"] / 1e6 for look in steady]
-        samples = [
-            sum(function["stalls"]["samples"] for function in look["snapshot"]["functions"])
-            for look in (first, last)
-        ]
-        host = max(look["host"] for look in run[2]) - max(look["host"] for look in bare[2])
-        figures = [
-            f"{(samples[1] - samples[0]) / span_s:,.0f} PC samples/s",
-            f"held {held[-1] - held[0]:.0f} ms in {span_s:.0f} s",
-            f"at most {max(b - a for a, b in pairwise(held)):.0f} ms in any second",
-            f"{100 * (last['cpu_s'] - first['cpu_s']) / span_s:.1f}% of a core in other threads",
-            f"{host / MIB:.0f} MiB more host memory",
-        ]
-        device = [re.search(r"(\d+) GPU bytes", each[1]) for each in (bare, run)]
-        if all(device):
-            figures.append(f"{(int(device[1][1]) - int(device[0][1])) / MIB:.0f} MiB more GPU")
-        say(name, "warptop", "; ".join(figures))
+            launches = statistics.mean(run.rate for run in runs[tool]) * launches_in_round
+            say(name, tool, interval(slower, "%"), f"{launches:,.0f} launches/s")
+        for what in costs[0]:
+            say(name, "warptop, each round", what, *(f"{each[what]:,.1f}" for each in costs))
 
     def looping(self, *command):
         def load(seconds, settles):
@@ -168,7 +202,7 @@ class Bench:
         return load
 
     def part_samples(self):
-        self.steady("samples", self.looping(self.samples, "--seconds"), 7, self.cycle)
+        self.steady("samples", self.looping(self.samples, "--seconds"), self.cycle, 7)
 
     def part_pytorch(self):
         def load(seconds, settles):
@@ -181,16 +215,11 @@ class Bench:
                 str(max(seconds, 2)),
             ]
 
-        self.steady("PyTorch", load, self.pytorch_launches(load), self.cycle)
-
-    def pytorch_launches(self, load):
-        command = [*load(0, False)[:-1]]
-        seconds_of(command, env=self.injected(WARPTOP_TRACE_ONLY="1"))
-        return sum(row["launches"] // 20 for row in self.snapshot()["kernels"])
+        self.steady("PyTorch", load, self.cycle)
 
     def part_launches(self):
         for name in ("decode", "empty-stream", "empty-graph"):
-            self.steady(name, self.looping(self.scenarios, name), 200, 3, ["warptop --overhead 5"])
+            self.steady(name, self.looping(self.scenarios, name), 3, 200, ["warptop --overhead 5"])
 
     def recorded(self, *command):
         return [self.warptop, "record", "-o", self.folder / "run.json", "--", *command]
@@ -252,6 +281,22 @@ class Bench:
         say("1,001 launches", "ncu, once each", f"{seconds_of([*ncu, *limited, *command]):.1f} s")
         output = subprocess.check_output([*ncu, self.samples, "--seconds", "0.1"], text=True)
         say("samples", "Nsight Compute", re.search(r"[\d.]+ rounds/s", output)[0])
+
+    def part_viewer(self):
+        """The dashboard, on a live run, once it has disassembled the kernels."""
+        script = 'echo $$ >"$1/pid"; exec "$0" "$2" --seconds 11'
+        command = ["sh", "-c", script, self.warptop, self.folder, self.samples]
+        screen = Terminal(command, columns=200, rows=50)
+        try:
+            screen.wait_for("L1TEX wait")
+            stat = Path("/proc", (self.folder / "pid").read_text().strip(), "stat")
+            time.sleep(3)
+            before_s = cpu_s(stat)
+            time.sleep(6)
+            say("samples", "dashboard", f"{100 * (cpu_s(stat) - before_s) / 6:.1f}% of a core")
+            screen.wait_for("exited 0")
+        finally:
+            screen.close()
 
     def part_preload(self):
         def each_ms(env):
