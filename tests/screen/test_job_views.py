@@ -35,6 +35,12 @@ def test_views_of_real_recordings(dashboard, expect_dump, name, view, size):
     expect_dump(screen, f"{name}-{view}-{size}")
 
 
+def test_the_timeline_of_a_run_that_ends_with_copies_opens_on_its_kernels(dashboard):
+    screen = dashboard("view", RECORDINGS / "demo")
+    screen.press("t")
+    screen.wait_for(r"to a cell[\s\S]*registers_capped")
+
+
 @pytest.mark.parametrize("key", ["t", "n", "P"])
 def test_the_views_survive_any_size_in_ascii(dashboard, job, key):
     screen = dashboard("view", job, env={"LC_ALL": "C"})

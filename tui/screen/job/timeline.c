@@ -144,10 +144,22 @@ static void draw_totals(const struct profile *profile, const struct job_activity
     }
 }
 
+/* Of the events that it opens on. Many programs end with copies, which would fill the window. */
+static size_t first_shown(const struct job_activity *activity, size_t cells)
+{
+    size_t end = activity->event_count;
+
+    while (end > 0 && activity->events[end - 1].kind != JOB_KERNEL)
+        end--;
+    if (end == 0)
+        end = activity->event_count;
+    return end - MIN(end, cells / CELLS_PER_EVENT + 1);
+}
+
 static void place_window(const struct job_activity *activity, size_t cells)
 {
     double end_ns = lanes_end_ns(activity);
-    size_t first = activity->event_count - MIN(activity->event_count, cells / CELLS_PER_EVENT + 1);
+    size_t first = first_shown(activity, cells);
     double usual_ns =
         fmax((end_ns - (double)activity->events[first].start_ns) / (double)cells, LEAST_CELL_NS);
     double widest_ns = fmax(end_ns / (double)cells, LEAST_CELL_NS);
