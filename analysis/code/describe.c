@@ -131,6 +131,9 @@ struct words describe_local(const struct code_facts *facts)
     if (facts->array_instructions)
         return words_printf("Nothing spills, so more registers will not help: %s for %s.",
                             others.text, arrays);
+    if (facts->unbounded_stack && !facts->stack_bytes)
+        return words_printf("Nothing spills: it calls code, such as malloc or printf, whose stack "
+                            "the compiler does not count.");
     if (code_uses_local(facts))
         return words_printf(
             "Nothing spills: the stack is reached through pointers, or by callees.");

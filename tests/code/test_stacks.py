@@ -17,6 +17,13 @@ def test_inspect_calls_it_unbounded(build, inspect, no_tools, kernel, grows):
     assert (facts["stack_bytes"], facts["unbounded_stack"]) == (0, grows)
 
 
+def test_the_gate_names_the_call(build, warptop, no_tools):
+    done = warptop("inspect", "--fail-on=local", "--kernel=heap", build(source="growing.cu"))
+
+    assert done.returncode == 1
+    assert "unbounded stack. Nothing spills: it calls code, such as malloc" in done.stderr
+
+
 @pytest.mark.parametrize(("kernel", "grows"), GROWS)
 def test_its_local_traffic_is_measured(build, output, no_tools, tmp_path, kernel, grows):
     with Recording(tmp_path / "run-1-test") as run:

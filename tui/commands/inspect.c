@@ -90,8 +90,12 @@ static int check_gates(const struct inventory *inventory, unsigned gates)
             continue;
 
         char *name = inventory_name(row, NAME_CHARS);
-        message_print("%s on %s has %u B of stack. %s", name, facts->arch, facts->stack_bytes,
-                      describe_local(facts).text);
+        if (facts->unbounded_stack)
+            message_print("%s on %s has an unbounded stack. %s", name, facts->arch,
+                          describe_local(facts).text);
+        else
+            message_print("%s on %s has %u B of stack. %s", name, facts->arch, facts->stack_bytes,
+                          describe_local(facts).text);
         free(name);
     }
     if (failures)
