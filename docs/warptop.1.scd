@@ -124,7 +124,8 @@ JSON file that opens on any machine, and only then removes the recording.
 	sectors per request, hit rates, bank conflicts, active threads and FLOPs.
 	Each pass takes one launch, and nothing is run twice. A captured launch
 	runs alone, so a kernel that waits for another, or for the host, hangs;
-	leave it out with *--kernel*. Graph launches stay sampled.
+	leave it out with *--kernel*. Graph launches stay sampled. Among more than
+	16 rows, one with under 1% of the time gets only the first pass.
 
 *--trace-only*
 	Time launches, and leave the GPU's counters alone. Stalls, achieved

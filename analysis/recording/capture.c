@@ -190,7 +190,10 @@ static const char *why_unread(const struct capture_input *input)
         return running ? "each pass of exact capture takes one more launch"
                        : "each pass of exact capture takes a launch, and there were too few";
     case RECORD_EXACT_DONE:
-        return "this GPU gave no usable reading of the counter";
+        return input->row->exact.passes == 1
+                   ? "among many rows, a minor one gets only the first pass; press x, or pick it "
+                     "with --kernel"
+                   : "this GPU gave no usable reading of the counter";
     case RECORD_EXACT_NEVER_IDLE:
         return "exact capture needs an idle GPU, and it was busy at each launch; synchronise "
                "before this kernel now and then";

@@ -44,7 +44,7 @@ static void fail(struct gpu *gpu, const struct fault *fault)
     debug("%s", fault_describe(fault).text);
     gpu->must_restart = true;
     if (fault->result == CUPTI_ERROR_OUT_OF_MEMORY)
-        schedule_burst_overflowed(&gpu->schedule, clock_steady_ns());
+        schedule_set_back(&gpu->schedule, clock_steady_ns());
     else
         gpu->fault = *fault;
 }

@@ -25,6 +25,7 @@ struct outlook handover_outlook(const struct gpu *gpu)
         .budget_ns = handover_budget_ns(),
         .queue_ns = gpu->queue_ns,
         .backlog_ns = intake_backlog_ns(),
+        .is_flooded = intake_is_flooded(),
         .program_waits = calls_counts().waits != gpu->waits_at_refusal,
     };
 }
@@ -83,7 +84,7 @@ bool handover_rest(struct gpu *gpu, bool asked)
     return true;
 }
 
-bool handover_rest_for_capture(struct gpu *gpu)
+bool handover_rest_unbudgeted(struct gpu *gpu)
 {
     struct outlook outlook = handover_outlook(gpu);
 

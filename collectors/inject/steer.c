@@ -42,11 +42,24 @@ static bool carry_out(struct gpu *gpu, struct turn turn)
     return handover_change(gpu, turn);
 }
 
+/* PM sampling makes no calls between bursts, so it can stay. */
+static void give_way(struct gpu *gpu)
+{
+    if (gpu->schedule.turn.need == NEED_STALLS && handover_rest_unbudgeted(gpu)) {
+        turns_end(gpu);
+        gate_open();
+    }
+}
+
 static void tend(struct gpu *gpu)
 {
     struct outlook outlook = handover_outlook(gpu);
     struct demand demands[NEED_COUNT];
 
+    if (schedule_must_give_way(&outlook)) {
+        give_way(gpu);
+        return;
+    }
     if (!needs_rest(gpu) && schedule_lies_low(&gpu->schedule, &outlook))
         return;
     outlook.busy = demand_of_gpu(gpu, demands);

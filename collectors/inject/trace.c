@@ -186,6 +186,14 @@ void trace_allow_holding(bool allowed)
     may_hold = allowed;
 }
 
+bool trace_has_backlog(void)
+{
+    pthread_mutex_lock(&mutex);
+    bool has_backlog = pool.filled_count > BACKLOG_FILLED;
+    pthread_mutex_unlock(&mutex);
+    return has_backlog;
+}
+
 static bool is_flowing(uint64_t now_ns)
 {
     pthread_mutex_lock(&mutex);
@@ -216,6 +224,7 @@ struct trace_progress trace_collect(enum trace_reach reach, const struct trace_s
         progress.complete_ns = pool.lent->lent_ns;
     }
     progress.lost = pool.lost + dropped;
+    progress.was_fast = pool.filled_count >= FLOWING_FILLED;
     progress.was_backlog = pool.filled_count > BACKLOG_FILLED;
     pool.lost = 0;
     pool.filled = NULL;

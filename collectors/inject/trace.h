@@ -27,6 +27,7 @@ struct trace_progress {
     uint64_t complete_ns; /* the sink has had everything that was submitted before this */
     uint64_t stalled_ns;  /* for how long unfinished work has kept all records back */
     uint64_t lost;        /* since the last call */
+    bool was_fast;        /* megabytes of records were waiting */
     bool was_backlog;     /* so much was waiting that launches had to, or should have */
     struct fault fault;   /* if any, more may be lost */
 };
@@ -39,6 +40,7 @@ bool trace_resume_kernels(struct fault *fault);
 
 /* Whether a launch waits for the worker when records pile up. */
 void trace_allow_holding(bool allowed);
+bool trace_has_backlog(void);
 
 enum trace_reach {
     /* Asks CUPTI only if its buffers do not come by themselves, and so may lack the last one. */

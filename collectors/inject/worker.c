@@ -100,9 +100,10 @@ static void gather(void)
     for (uint32_t device = 0; device < RECORD_MAX_DEVICES; device++)
         if (contexts_devices() >> device & 1)
             gpus_get(device);
-    timed("reading the trace", intake_keep_up);
+    /* In this order, steering knows at once of a backlog that a slow drain has caused. */
     GPUS_EACH(gpu)
         turns_drain(gpu);
+    timed("reading the trace", intake_keep_up);
     strays_settle();
 }
 
@@ -155,6 +156,8 @@ static uint64_t work(const struct gate_question *question)
                         "not risk that again. Launches are still traced.");
     if (collecting && bursts_due_ns() == UINT64_MAX)
         timed("reading a burst", bursts_finish);
+    if (collecting && question && trace_has_backlog())
+        tick_due_ns = 0;
     if (clock_steady_ns() >= tick_due_ns && !(collecting && bursts_are_urgent())) {
         tick();
         tick_due_ns = clock_steady_ns() + TICK_NS;

@@ -269,11 +269,14 @@ struct plan schedule_restart(const struct schedule *schedule,
     return ticked_change(schedule, need, &demands[need]);
 }
 
-/* What would pile records up again starts only if the program can be made to wait for it. */
+bool schedule_must_give_way(const struct outlook *outlook)
+{
+    return outlook->is_flooded && outlook->budget_ns < LAST_RESORT_NS;
+}
+
 bool schedule_lies_low(const struct schedule *schedule, const struct outlook *outlook)
 {
-    return outlook->now_ns < schedule->low_until_ns ||
-           (schedule->has_backlogged && outlook->budget_ns < LAST_RESORT_NS);
+    return outlook->now_ns < schedule->low_until_ns;
 }
 
 struct plan schedule_tick(struct schedule *schedule, const struct outlook *outlook,
@@ -325,21 +328,10 @@ void schedule_overflowed(struct schedule *schedule)
         schedule->sparser = MIN(schedule->sparser + 2, PERIOD_SPARSEST);
 }
 
-static void set_back(struct schedule *schedule, uint64_t now_ns)
+void schedule_set_back(struct schedule *schedule, uint64_t now_ns)
 {
     schedule->low_until_ns = now_ns + (BACKOFF_NS << schedule->setbacks);
     schedule->setbacks = MIN(schedule->setbacks + 1, MOST_SETBACKS);
-}
-
-void schedule_backlogged(struct schedule *schedule, uint64_t now_ns)
-{
-    schedule->has_backlogged = true;
-    set_back(schedule, now_ns);
-}
-
-void schedule_burst_overflowed(struct schedule *schedule, uint64_t now_ns)
-{
-    set_back(schedule, now_ns);
 }
 
 void schedule_burst_ended(struct schedule *schedule, uint64_t now_ns, uint64_t cost_ns)

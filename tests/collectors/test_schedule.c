@@ -190,29 +190,27 @@ TEST(bursts_that_keep_overflowing_are_tried_ever_more_seldom_until_they_work)
     for (; outlook.now_ns < 60 * CLOCK_S; outlook.now_ns += 100 * CLOCK_MS) {
         if (!schedule_lies_low(&schedule, &outlook)) {
             tries++;
-            schedule_burst_overflowed(&schedule, outlook.now_ns);
+            schedule_set_back(&schedule, outlook.now_ns);
         }
     }
     assert_int_equal(tries, 8);
 
     while (tries--)
         schedule_burst_ended(&schedule, outlook.now_ns, CLOCK_MS);
-    schedule_burst_overflowed(&schedule, outlook.now_ns);
+    schedule_set_back(&schedule, outlook.now_ns);
     outlook.now_ns += 250 * CLOCK_MS;
     assert_false(schedule_lies_low(&schedule, &outlook));
 }
 
-TEST(after_a_backlog_nothing_starts_that_the_program_could_not_wait_for)
+TEST(sampling_gives_way_only_to_a_flood_that_the_program_could_not_wait_out)
 {
-    struct outlook outlook = { .now_ns = HOUR_NS, .budget_ns = 300 * CLOCK_MS };
-    struct schedule schedule;
+    struct outlook outlook = { .budget_ns = 300 * CLOCK_MS };
 
-    schedule_init(&schedule, 1);
-    assert_false(schedule_lies_low(&schedule, &outlook));
-    schedule_backlogged(&schedule, 0);
-    assert_true(schedule_lies_low(&schedule, &outlook));
+    assert_false(schedule_must_give_way(&outlook));
+    outlook.is_flooded = true;
+    assert_true(schedule_must_give_way(&outlook));
     outlook.budget_ns = CLOCK_S;
-    assert_false(schedule_lies_low(&schedule, &outlook));
+    assert_false(schedule_must_give_way(&outlook));
 }
 
 int main(void)
@@ -228,7 +226,7 @@ int main(void)
         cmocka_unit_test(ticks_keep_the_last_of_the_budget_until_the_program_has_started),
         cmocka_unit_test(overflows_make_the_period_sparser_but_only_so_far),
         cmocka_unit_test(bursts_that_keep_overflowing_are_tried_ever_more_seldom_until_they_work),
-        cmocka_unit_test(after_a_backlog_nothing_starts_that_the_program_could_not_wait_for),
+        cmocka_unit_test(sampling_gives_way_only_to_a_flood_that_the_program_could_not_wait_out),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

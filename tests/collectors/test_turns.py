@@ -116,6 +116,20 @@ def test_fast_graphs_wait_for_a_slow_worker_and_lose_nothing(record):
     assert_all_counted(record("start", *graph, slow="cuptiActivityFlushAll=2500@16-16"))
 
 
+def test_pc_sampling_that_delays_a_fast_trace_ends_though_the_budget_is_spent(
+    preloaded, finish, until, look
+):
+    graph = ("capture", "launch a 64 1", "end-capture", "until done (graph 100) (sync)")
+    slow = "cuptiPCSamplingGetData=2950@1-1,cuptiPCSamplingGetData=1200@2"
+    process = preloaded("start", *graph, slow=slow)
+
+    until(lambda: "disabled pc" in Path("notes").read_text())
+    Path("done").touch()
+    stdout, _ = finish(process)
+    profile = look(process)
+    assert (profile.launches, profile["lost_records"]) == (int(stdout.split()[-1]), 0)
+
+
 def test_each_of_two_gpus_is_sampled(record):
     run = record("start 0", "launch a 20", "sync", "start 1", "launch b 20", "sync", gpus=2)
     assert [run.profile.kernel(name)["device"] for name in "ab"] == [0, 1]
@@ -144,6 +158,15 @@ def test_exact_capture_runs_nothing_twice_and_leaves_graphs_alone(record):
     assert_all_counted(run)
     assert run.profile.occupancy("a")["source"] == "exact"
     assert run.profile.occupancy("in_graph")["source"] == "sampled"
+
+
+def test_a_minor_row_among_many_says_why_it_has_one_pass(record):
+    others = [f"launch k{n} 3 1000" for n in range(17)]
+    run = record("start", *others, "launch minor 20 1", "sync", options=["--exact"])
+    kernel = run.profile.kernel("minor")
+
+    assert kernel["capture"]["passes_done"] == 1
+    assert "only the first pass" in kernel["metrics"]["flops"]["why"]
 
 
 def test_a_refused_launch_keeps_its_error_and_is_reported(record):

@@ -21,15 +21,21 @@ def resident_bytes(pid):
 
 def test_memory_and_the_recording_stay_flat(warptop, collector, scenarios, tmp_path):
     env = {**os.environ, "CUDA_INJECTION64_PATH": str(collector), "WARPTOP_DEBUG": "1"}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    log = tmp_path / "log"
     host, disk = [], []
 
-    with subprocess.Popen([scenarios, "soak"], env=env, **pipes) as program:
+    with (
+        log.open("w") as file,
+        subprocess.Popen(
+            [scenarios, "soak"], env=env, stdout=subprocess.PIPE, stderr=file, text=True
+        ) as program,
+    ):
         while program.poll() is None:
             host.append(resident_bytes(program.pid))
             disk.append(sum(each.stat().st_size for each in tmp_path.rglob("*.wtr")))
             time.sleep(0.5)
-        output, errors = program.communicate()
+        output = program.stdout.read()
+    errors = log.read_text()
     device = [int(each) for each in re.findall(r"GPU bytes in use: (\d+)", errors)]
     snapshot = json.loads(warptop("report", "recordings", "--format", "json").stdout)
     # The driver may run a small copy as a kernel of its own.
@@ -40,7 +46,8 @@ def test_memory_and_the_recording_stay_flat(warptop, collector, scenarios, tmp_p
         f"soak: {len(host) / 2} s; host MiB {max(host[:half]) / MIB:.0f} then",
         f"{max(host[half:]) / MIB:.0f}; GPU MiB {device[0] / MIB:.0f} then {device[-1] / MIB:.0f};",
         f"recording at most {max(disk) / MIB:.1f} MiB; lost {snapshot['lost_records']};",
-        f"held {snapshot['held_ns'] / 1e9:.2f} s",
+        f"held {snapshot['held_ns'] / 1e9:.2f} s,",
+        f"at most {snapshot['longest_hold_ns'] / 1e6:.0f} ms",
     )
 
     assert program.returncode == 0
