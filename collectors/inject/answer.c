@@ -161,7 +161,7 @@ static uint32_t answer_by_capturing(struct gpu *gpu, const struct gate_question 
 
     if (!claim(gpu)) {
         captures_miss(question->unit, RECORD_EXACT_FAILED);
-    } else if (!handover_rest_unbudgeted(gpu)) {
+    } else if (!handover_rest_for_capture(gpu)) {
         captures_miss(question->unit, RECORD_EXACT_NEVER_IDLE);
         launches = later(gpu, question->unit);
     } else if (captures_await_record()) {

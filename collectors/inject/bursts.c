@@ -43,9 +43,7 @@ static void fail(struct gpu *gpu, const struct fault *fault)
 {
     debug("%s", fault_describe(fault).text);
     gpu->must_restart = true;
-    if (fault->result == CUPTI_ERROR_OUT_OF_MEMORY)
-        schedule_set_back(&gpu->schedule, clock_steady_ns());
-    else
+    if (fault->result != CUPTI_ERROR_OUT_OF_MEMORY)
         gpu->fault = *fault;
 }
 
@@ -146,8 +144,7 @@ void bursts_finish(void)
     read_more();
     current.unread = NULL;
     pending->until_ns = current.stopped_ns;
-    if (!pending->gpu->must_restart)
-        schedule_burst_ended(&pending->gpu->schedule, clock_steady_ns(), current.cost_ns);
+    schedule_burst_ended(&pending->gpu->schedule, clock_steady_ns(), current.cost_ns);
 }
 
 void bursts_note(struct gpu *gpu, struct span span)

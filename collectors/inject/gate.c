@@ -201,6 +201,11 @@ void gate_open(void)
     lower_to(OPEN);
 }
 
+bool gate_is_open(void)
+{
+    return level == OPEN;
+}
+
 void gate_abandon(void)
 {
     abandoned = true;

@@ -39,6 +39,7 @@ void gate_hold_work(void);
  * holding work. */
 bool gate_close(unsigned own, uint64_t timeout_ns);
 void gate_open(void);
+bool gate_is_open(void);
 
 /* Opens the gate for good, and sends every asker on its way. */
 void gate_abandon(void);

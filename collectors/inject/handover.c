@@ -6,14 +6,21 @@
 #include "collectors/inject/intake.h"
 #include "collectors/inject/rest.h"
 #include "collectors/inject/settings.h"
+#include "collectors/inject/trace.h"
 #include "collectors/inject/turns.h"
 #include "collectors/policy/budget.h"
 
 static struct budget budget;
 
+/* Waiting for a flush is the trace's cost, and would go on with no sampler. */
+static uint64_t charged_ns(void)
+{
+    return gate_holds().total_ns - trace_held_ns();
+}
+
 uint64_t handover_budget_ns(void)
 {
-    budget_update(&budget, clock_steady_ns(), gate_holds().total_ns);
+    budget_update(&budget, clock_steady_ns(), charged_ns());
     /* Whoever asks for --exact has chosen figures over speed. */
     return settings.exact ? BUDGET_FULL_NS : budget_left_ns(&budget);
 }
@@ -25,14 +32,13 @@ struct outlook handover_outlook(const struct gpu *gpu)
         .budget_ns = handover_budget_ns(),
         .queue_ns = gpu->queue_ns,
         .backlog_ns = intake_backlog_ns(),
-        .is_flooded = intake_is_flooded(),
         .program_waits = calls_counts().waits != gpu->waits_at_refusal,
     };
 }
 
 void handover_forgive(void)
 {
-    uint64_t held_ns = gate_holds().total_ns;
+    uint64_t held_ns = charged_ns();
 
     if (held_ns > budget.held_ns)
         budget_forgive(&budget, held_ns - budget.held_ns);
@@ -84,7 +90,7 @@ bool handover_rest(struct gpu *gpu, bool asked)
     return true;
 }
 
-bool handover_rest_unbudgeted(struct gpu *gpu)
+bool handover_rest_for_capture(struct gpu *gpu)
 {
     struct outlook outlook = handover_outlook(gpu);
 

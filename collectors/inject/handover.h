@@ -14,9 +14,7 @@ void handover_forgive(void);
  * the gate is closed, and the turn may have been lost to another tool. asked: for a waiting launch.
  */
 bool handover_rest(struct gpu *gpu, bool asked);
-
-/* The same, whatever the budget. */
-bool handover_rest_unbudgeted(struct gpu *gpu);
+bool handover_rest_for_capture(struct gpu *gpu);
 
 /* At rest, if either turn is for stalls. It opens the gate as soon as that is safe. */
 bool handover_change(struct gpu *gpu, struct turn turn);

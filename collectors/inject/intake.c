@@ -28,7 +28,6 @@
 
 static uint64_t lost;
 static struct fault trace_fault; /* the latest, or zero */
-static bool has_backlogged, is_fast;
 static uint64_t stalled_ns, latest_complete_ns;
 static struct calls_counts counts_at_stall;
 
@@ -160,16 +159,9 @@ static void collect(enum trace_reach reach, bool is_last)
         trace_fault = progress.fault;
     if (progress.lost)
         intake_add_lost(progress.lost);
-    if (reach == TRACE_RECENT)
-        is_fast = progress.was_fast;
-    has_backlogged |= progress.was_backlog;
-    if (progress.was_backlog)
-        debug("records piled up, and %llu were lost", (unsigned long long)progress.lost);
     GPUS_EACH(gpu) {
         bool is_full = gpu->timeline.waiting.count > MAX_WAITING_SPANS;
 
-        if (progress.was_backlog)
-            schedule_set_back(&gpu->schedule, clock_steady_ns());
         bursts_judge(gpu, complete_ns);
         timeline_sweep(&gpu->timeline, is_full ? UINT64_MAX : complete_ns,
                        &(struct timeline_sink){ count_busy, count_shared, gpu });
@@ -251,11 +243,6 @@ uint64_t intake_stalled_ns(void)
 uint64_t intake_complete_ns(void)
 {
     return latest_complete_ns;
-}
-
-bool intake_is_flooded(void)
-{
-    return has_backlogged && is_fast;
 }
 
 bool intake_is_drained(void)

@@ -23,9 +23,6 @@ uint64_t intake_stalled_ns(void);
 /* Everything that was submitted before this has its record (wall clock). */
 uint64_t intake_complete_ns(void);
 
-/* Whether records have piled up before, and are coming fast enough to do so again. */
-bool intake_is_flooded(void);
-
 /* Whether every record that CUPTI has begun has arrived. */
 bool intake_is_drained(void);
 

@@ -11,7 +11,6 @@
 #include "collectors/inject/rest.h"
 #include "collectors/inject/rows.h"
 #include "collectors/inject/settings.h"
-#include "collectors/inject/trace.h"
 #include "collectors/inject/turns.h"
 
 /* A GPU that has run nothing for this long is left as it is. */
@@ -42,26 +41,11 @@ static bool carry_out(struct gpu *gpu, struct turn turn)
     return handover_change(gpu, turn);
 }
 
-/* PM sampling makes no calls between bursts, so it can stay. */
-static void give_way(struct gpu *gpu)
-{
-    if (gpu->schedule.turn.need == NEED_STALLS && handover_rest_unbudgeted(gpu)) {
-        turns_end(gpu);
-        gate_open();
-    }
-}
-
 static void tend(struct gpu *gpu)
 {
     struct outlook outlook = handover_outlook(gpu);
     struct demand demands[NEED_COUNT];
 
-    if (schedule_must_give_way(&outlook)) {
-        give_way(gpu);
-        return;
-    }
-    if (!needs_rest(gpu) && schedule_lies_low(&gpu->schedule, &outlook))
-        return;
     outlook.busy = demand_of_gpu(gpu, demands);
     outlook.is_starting = outlook.busy < SELDOM_BUSY && gpu->familiar_ticks < SETTLING_TICKS;
 
@@ -113,7 +97,6 @@ void steer_tick(void)
     }
     units_allow_asking(worth_asking && !settings.trace_only &&
                        schedule_can_afford_asking(handover_budget_ns()));
-    trace_allow_holding(!settings.trace_only && handover_budget_ns() > 0);
 }
 
 /* No CUDA call is allowed in this callback, so there is no asking whether the GPU is idle.

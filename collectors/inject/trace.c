@@ -2,26 +2,32 @@
 
 #include <pthread.h>
 #include <stdalign.h>
-#include <stdatomic.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <utlist.h>
 
 #include "collectors/gpu/clock.h"
+#include "collectors/inject/debug.h"
+#include "collectors/inject/gate.h"
 #include "collectors/inject/units.h"
 
 /* Small, because every flush starts a new one for each launching thread. */
 #define BUFFER_BYTES (256 << 10)
-/* 48 MiB, a quarter of a second of the fastest graphs. The worker falls so far behind when a
- * sampler is slow to start beside them, and the next launch then waits for it. */
+/* 48 MiB, a quarter of a second of the fastest graphs. The next launch then waits for the worker.
+ */
 #define BACKLOG_FILLED 192
-/* 4 MiB. With this many, and none out for long, CUPTI's own thread is keeping them coming. */
-#define FLOWING_FILLED 16
-#define FLOWING_NS     (100 * CLOCK_MS)
 /* 128 MiB. Past it, records are counted and dropped. */
 #define MAX_FILLED 512
 #define MAX_SPARE  32
+
+/* 4 MiB. A program that fills this many between two collections counts as fast, for a while. */
+#define FAST_BUFFERS 16
+#define FAST_FOR_NS  CLOCK_S
+/* A flush that takes this long beside a fast program may go on until the launching stops. */
+#define OUTRUN_NS (50 * CLOCK_MS)
+/* With no buffer out for longer than this, CUPTI's own thread is bringing them back. */
+#define FLOWING_NS (200 * CLOCK_MS)
 
 struct buffer {
     struct buffer *prev, *next;
@@ -30,7 +36,6 @@ struct buffer {
     alignas(8) uint8_t bytes[BUFFER_BYTES];
 };
 
-static atomic_bool may_hold;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* Guarded by mutex. Each list is oldest first. */
@@ -39,7 +44,23 @@ static struct {
     size_t filled_count, spare_count;
     uint64_t returned_ns;
     uint64_t lost;
+    uint64_t flushing_since_ns; /* or 0 */
+    size_t lent_since_flush;
+    bool was_outrun;
 } pool;
+
+/* The worker's own. */
+static uint64_t fast_until_ns, flush_held_ns;
+
+/* With the mutex held. */
+static void stop_outrunning(uint64_t now_ns)
+{
+    if (pool.flushing_since_ns && ++pool.lent_since_flush >= FAST_BUFFERS &&
+        now_ns > pool.flushing_since_ns + OUTRUN_NS) {
+        pool.was_outrun = true;
+        units_summon();
+    }
+}
 
 static void lend(uint8_t **bytes, size_t *size, size_t *max_records)
 {
@@ -54,6 +75,7 @@ static void lend(uint8_t **bytes, size_t *size, size_t *max_records)
     if (buffer) {
         buffer->lent_ns = clock_wall_ns();
         DL_APPEND(pool.lent, buffer);
+        stop_outrunning(buffer->lent_ns);
     }
     pthread_mutex_unlock(&mutex);
 
@@ -95,8 +117,8 @@ static void take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t
     pool.returned_ns = clock_wall_ns();
     if (pool.filled_count < MAX_FILLED) {
         DL_APPEND(pool.filled, buffer);
-        if (++pool.filled_count > BACKLOG_FILLED && may_hold)
-            units_summon();
+        if (++pool.filled_count > BACKLOG_FILLED)
+            units_summon_if_allowed();
     } else {
         struct fault ignored;
 
@@ -181,39 +203,56 @@ static void deliver(const CUpti_Activity *record, const struct trace_sink *sink)
     sink->copy(&copy);
 }
 
-void trace_allow_holding(bool allowed)
+static void flush(enum trace_reach reach, struct trace_progress *progress)
 {
-    may_hold = allowed;
+    uint64_t now_ns = clock_wall_ns(), held_ns = gate_holds().total_ns;
+    size_t dropped = 0;
+
+    pthread_mutex_lock(&mutex);
+    bool was_outrun = pool.was_outrun;
+    bool is_risky = was_outrun && now_ns < fast_until_ns;
+    bool is_flowing = pool.filled && pool.lent && now_ns < pool.lent->lent_ns + FLOWING_NS;
+    bool skips = is_risky && is_flowing && reach == TRACE_RECENT;
+    pool.flushing_since_ns = skips ? 0 : now_ns;
+    pool.lent_since_flush = 0;
+    pthread_mutex_unlock(&mutex);
+    if (skips)
+        return;
+
+    bool holds = is_risky && gate_is_open();
+    if (holds)
+        gate_hold_work();
+    API_TRY(&progress->fault, cuptiActivityFlushAll,
+            reach == TRACE_FORCED ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    api.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped);
+    progress->lost = dropped;
+    if (holds) {
+        flush_held_ns += gate_holds().total_ns - held_ns;
+        gate_open();
+    }
+
+    pthread_mutex_lock(&mutex);
+    pool.flushing_since_ns = 0;
+    bool is_news = pool.was_outrun && !was_outrun;
+    pthread_mutex_unlock(&mutex);
+    if (is_news)
+        debug("launches outran a flush, and will wait for further ones");
 }
 
-bool trace_has_backlog(void)
+uint64_t trace_held_ns(void)
 {
-    pthread_mutex_lock(&mutex);
-    bool has_backlog = pool.filled_count > BACKLOG_FILLED;
-    pthread_mutex_unlock(&mutex);
-    return has_backlog;
-}
-
-static bool is_flowing(uint64_t now_ns)
-{
-    pthread_mutex_lock(&mutex);
-    bool flows = pool.filled_count >= FLOWING_FILLED && pool.lent &&
-                 pool.lent->lent_ns + FLOWING_NS > now_ns;
-    pthread_mutex_unlock(&mutex);
-    return flows;
+    return flush_held_ns;
 }
 
 struct trace_progress trace_collect(enum trace_reach reach, const struct trace_sink *sink)
 {
     struct trace_progress progress = { .complete_ns = clock_wall_ns() };
-    size_t dropped = 0;
 
-    if (reach != TRACE_RECENT || !is_flowing(progress.complete_ns))
-        API_TRY(&progress.fault, cuptiActivityFlushAll,
-                reach == TRACE_FORCED ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
-    api.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped);
+    flush(reach, &progress);
 
     pthread_mutex_lock(&mutex);
+    if (pool.filled_count >= FAST_BUFFERS)
+        fast_until_ns = clock_wall_ns() + FAST_FOR_NS;
     struct buffer *filled = pool.filled;
     /* A record gets its place when its work is submitted, so all that is missing is in a buffer
      * still lent, and was submitted after that was lent. */
@@ -223,9 +262,7 @@ struct trace_progress trace_collect(enum trace_reach reach, const struct trace_s
         progress.stalled_ns = progress.complete_ns - MIN(since_ns, progress.complete_ns);
         progress.complete_ns = pool.lent->lent_ns;
     }
-    progress.lost = pool.lost + dropped;
-    progress.was_fast = pool.filled_count >= FLOWING_FILLED;
-    progress.was_backlog = pool.filled_count > BACKLOG_FILLED;
+    progress.lost += pool.lost;
     pool.lost = 0;
     pool.filled = NULL;
     pool.filled_count = 0;

@@ -27,8 +27,6 @@ struct trace_progress {
     uint64_t complete_ns; /* the sink has had everything that was submitted before this */
     uint64_t stalled_ns;  /* for how long unfinished work has kept all records back */
     uint64_t lost;        /* since the last call */
-    bool was_fast;        /* megabytes of records were waiting */
-    bool was_backlog;     /* so much was waiting that launches had to, or should have */
     struct fault fault;   /* if any, more may be lost */
 };
 
@@ -38,12 +36,8 @@ bool trace_start(struct fault *fault);
 bool trace_pause_kernels(struct fault *fault);
 bool trace_resume_kernels(struct fault *fault);
 
-/* Whether a launch waits for the worker when records pile up. */
-void trace_allow_holding(bool allowed);
-bool trace_has_backlog(void);
-
 enum trace_reach {
-    /* Asks CUPTI only if its buffers do not come by themselves, and so may lack the last one. */
+    /* As the next, but it may leave the very latest records of a program that launches fast. */
     TRACE_RECENT,
     /* CUPTI keeps back a buffer with an unfinished record, and all buffers behind it. */
     TRACE_FINISHED,
@@ -51,4 +45,9 @@ enum trace_reach {
     TRACE_FORCED,
 };
 
+/* CUPTI's flush does not return while a program launches fast enough. Once one has done that, its
+ * launches wait for each flush, and get as few as possible. */
 struct trace_progress trace_collect(enum trace_reach reach, const struct trace_sink *sink);
+
+/* The time that they have waited so. */
+uint64_t trace_held_ns(void);

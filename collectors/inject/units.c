@@ -85,6 +85,12 @@ void units_summon(void)
     summoned = true;
 }
 
+void units_summon_if_allowed(void)
+{
+    if (asking_allowed)
+        units_summon();
+}
+
 void unit_ask_after(struct unit *unit, uint32_t launches)
 {
     uint64_t at = (uint64_t)unit->launches + launches;

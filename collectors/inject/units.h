@@ -46,8 +46,11 @@ void units_launched(struct unit *unit, uint32_t correlation);
 
 void units_allow_asking(bool allowed);
 
-/* Makes the next launch of any kernel ask. Any thread may call it. */
+/* Makes the next launch of any kernel ask. */
 void units_summon(void);
+
+/* The same from any thread, unless asking is not allowed. */
+void units_summon_if_allowed(void);
 
 /* launches is how many more it makes first, or UNIT_NEVER. */
 void unit_ask_after(struct unit *unit, uint32_t launches);

@@ -23,7 +23,6 @@
 #include "collectors/inject/settings.h"
 #include "collectors/inject/steer.h"
 #include "collectors/inject/strays.h"
-#include "collectors/inject/trace.h"
 #include "collectors/inject/turns.h"
 #include "collectors/inject/units.h"
 
@@ -100,10 +99,9 @@ static void gather(void)
     for (uint32_t device = 0; device < RECORD_MAX_DEVICES; device++)
         if (contexts_devices() >> device & 1)
             gpus_get(device);
-    /* In this order, steering knows at once of a backlog that a slow drain has caused. */
+    timed("reading the trace", intake_keep_up);
     GPUS_EACH(gpu)
         turns_drain(gpu);
-    timed("reading the trace", intake_keep_up);
     strays_settle();
 }
 
@@ -128,7 +126,7 @@ static bool meanwhile(void)
 
 static void tick(void)
 {
-    timed("gathering", gather);
+    gather();
     if (collecting)
         pauses_tick();
     publish_if_due();
@@ -144,7 +142,7 @@ static uint64_t work(const struct gate_question *question)
     static uint64_t tick_due_ns;
 
     if (collecting)
-        timed("tending a burst", bursts_tend);
+        bursts_tend();
     if (question) {
         if (collecting && !gate_abandoned())
             answer_question(question);
@@ -156,8 +154,6 @@ static uint64_t work(const struct gate_question *question)
                         "not risk that again. Launches are still traced.");
     if (collecting && bursts_due_ns() == UINT64_MAX)
         timed("reading a burst", bursts_finish);
-    if (collecting && question && trace_has_backlog())
-        tick_due_ns = 0;
     if (clock_steady_ns() >= tick_due_ns && !(collecting && bursts_are_urgent())) {
         tick();
         tick_due_ns = clock_steady_ns() + TICK_NS;
@@ -178,7 +174,6 @@ static void finish(void)
     struct gate_question unheard;
 
     units_allow_asking(false);
-    trace_allow_holding(false);
     if (gate_listen(0, &unheard))
         gate_answer();
     if (collecting) {
@@ -229,7 +224,6 @@ bool worker_start(bool is_collecting)
     rest_init(meanwhile);
     pauses_init();
     units_allow_asking(!settings.trace_only);
-    trace_allow_holding(!settings.trace_only);
     sem_init(&finished, 0, 0);
 
     sigfillset(&all);

@@ -48,7 +48,6 @@
 #define SEEKING_TURN_NS  (500 * CLOCK_MS)
 #define RETURN_NS        (125 * CLOCK_MS)
 #define BACKOFF_NS       (250 * CLOCK_MS)
-#define MOST_SETBACKS    7
 
 /* The pause after a burst, in multiples of the CPU time that it took to read. */
 #define SEEKING_PAUSE 1
@@ -269,16 +268,6 @@ struct plan schedule_restart(const struct schedule *schedule,
     return ticked_change(schedule, need, &demands[need]);
 }
 
-bool schedule_must_give_way(const struct outlook *outlook)
-{
-    return outlook->is_flooded && outlook->budget_ns < LAST_RESORT_NS;
-}
-
-bool schedule_lies_low(const struct schedule *schedule, const struct outlook *outlook)
-{
-    return outlook->now_ns < schedule->low_until_ns;
-}
-
 struct plan schedule_tick(struct schedule *schedule, const struct outlook *outlook,
                           const struct demand demands[NEED_COUNT])
 {
@@ -328,15 +317,8 @@ void schedule_overflowed(struct schedule *schedule)
         schedule->sparser = MIN(schedule->sparser + 2, PERIOD_SPARSEST);
 }
 
-void schedule_set_back(struct schedule *schedule, uint64_t now_ns)
-{
-    schedule->low_until_ns = now_ns + (BACKOFF_NS << schedule->setbacks);
-    schedule->setbacks = MIN(schedule->setbacks + 1, MOST_SETBACKS);
-}
-
 void schedule_burst_ended(struct schedule *schedule, uint64_t now_ns, uint64_t cost_ns)
 {
-    schedule->setbacks -= schedule->setbacks > 0;
     schedule->burst_ended_ns = now_ns;
     schedule->burst_cost_ns = cost_ns;
 }

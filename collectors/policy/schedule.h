@@ -22,8 +22,6 @@ struct schedule {
     unsigned sparser;               /* added to the PC period after overflows */
     uint64_t burst_ended_ns;
     uint64_t burst_cost_ns;
-    unsigned setbacks; /* backlogs and overflowed bursts, less the bursts read since */
-    uint64_t low_until_ns;
 };
 
 /* What the caller knows as it asks for a decision. */
@@ -35,7 +33,6 @@ struct outlook {
     double busy;         /* the part of the last few seconds with a kernel running */
     bool many_kernels;   /* more than the budget could serve one by one */
     bool is_starting;    /* it is mostly idle, and new kernels keep appearing */
-    bool is_flooded;     /* trace records pile up whenever the worker is delayed */
     bool program_waits;  /* it has waited for the GPU itself since the last refusal */
 };
 
@@ -71,14 +68,6 @@ uint64_t schedule_patience_ns(const struct schedule *schedule, const struct outl
 struct plan schedule_answer(const struct schedule *schedule, const struct outlook *outlook,
                             const struct demand demands[NEED_COUNT], uint8_t attempts[NEED_COUNT]);
 
-/* Whether sampling must stop for now, because its calls could pile up more records than the budget
- * can make the program wait for. */
-bool schedule_must_give_way(const struct outlook *outlook);
-
-/* Whether ticks should leave PM sampling alone for now. Beside very fast launching its calls can
- * take long, so that a burst overflows, and the restart makes the trace's records pile up. */
-bool schedule_lies_low(const struct schedule *schedule, const struct outlook *outlook);
-
 /* For a GPU that has run kernels lately. */
 struct plan schedule_tick(struct schedule *schedule, const struct outlook *outlook,
                           const struct demand demands[NEED_COUNT]);
@@ -92,5 +81,4 @@ void schedule_began(struct schedule *schedule, struct turn turn, uint64_t now_ns
 void schedule_rested(struct schedule *schedule);
 void schedule_refused(struct schedule *schedule, uint64_t now_ns);
 void schedule_overflowed(struct schedule *schedule);
-void schedule_set_back(struct schedule *schedule, uint64_t now_ns);
 void schedule_burst_ended(struct schedule *schedule, uint64_t now_ns, uint64_t cost_ns);

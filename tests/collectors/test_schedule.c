@@ -180,39 +180,6 @@ TEST(overflows_make_the_period_sparser_but_only_so_far)
     }
 }
 
-TEST(bursts_that_keep_overflowing_are_tried_ever_more_seldom_until_they_work)
-{
-    struct outlook outlook = { .budget_ns = BUDGET_FULL_NS };
-    struct schedule schedule;
-    unsigned tries = 0;
-
-    schedule_init(&schedule, 1);
-    for (; outlook.now_ns < 60 * CLOCK_S; outlook.now_ns += 100 * CLOCK_MS) {
-        if (!schedule_lies_low(&schedule, &outlook)) {
-            tries++;
-            schedule_set_back(&schedule, outlook.now_ns);
-        }
-    }
-    assert_int_equal(tries, 8);
-
-    while (tries--)
-        schedule_burst_ended(&schedule, outlook.now_ns, CLOCK_MS);
-    schedule_set_back(&schedule, outlook.now_ns);
-    outlook.now_ns += 250 * CLOCK_MS;
-    assert_false(schedule_lies_low(&schedule, &outlook));
-}
-
-TEST(sampling_gives_way_only_to_a_flood_that_the_program_could_not_wait_out)
-{
-    struct outlook outlook = { .budget_ns = 300 * CLOCK_MS };
-
-    assert_false(schedule_must_give_way(&outlook));
-    outlook.is_flooded = true;
-    assert_true(schedule_must_give_way(&outlook));
-    outlook.budget_ns = CLOCK_S;
-    assert_false(schedule_must_give_way(&outlook));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -225,8 +192,6 @@ int main(void)
         cmocka_unit_test(refusals_back_off_and_turns_resume_once_the_gpu_rests),
         cmocka_unit_test(ticks_keep_the_last_of_the_budget_until_the_program_has_started),
         cmocka_unit_test(overflows_make_the_period_sparser_but_only_so_far),
-        cmocka_unit_test(bursts_that_keep_overflowing_are_tried_ever_more_seldom_until_they_work),
-        cmocka_unit_test(sampling_gives_way_only_to_a_flood_that_the_program_could_not_wait_out),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

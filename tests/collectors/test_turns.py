@@ -116,18 +116,10 @@ def test_fast_graphs_wait_for_a_slow_worker_and_lose_nothing(record):
     assert_all_counted(record("start", *graph, slow="cuptiActivityFlushAll=2500@16-16"))
 
 
-def test_pc_sampling_that_delays_a_fast_trace_ends_though_the_budget_is_spent(
-    preloaded, finish, until, look
-):
-    graph = ("capture", "launch a 64 1", "end-capture", "until done (graph 100) (sync)")
-    slow = "cuptiPCSamplingGetData=2950@1-1,cuptiPCSamplingGetData=1200@2"
-    process = preloaded("start", *graph, slow=slow)
-
-    until(lambda: "disabled pc" in Path("notes").read_text())
-    Path("done").touch()
-    stdout, _ = finish(process)
-    profile = look(process)
-    assert (profile.launches, profile["lost_records"]) == (int(stdout.split()[-1]), 0)
+@pytest.mark.parametrize("options", [[], ["--trace-only"]], ids=["sampled", "traced"])
+def test_fast_graphs_never_outrun_a_flush(record, options):
+    graph = ("capture", "launch a 64 1", "end-capture", "repeat 1200 (graph 20) (sync)")
+    assert_all_counted(record("start", *graph, options=options, chase=1))
 
 
 def test_each_of_two_gpus_is_sampled(record):

@@ -36,7 +36,8 @@ static union record *next_place(void)
         uint8_t *bytes = NULL;
         size_t size = 0, most = 0;
 
-        give_back(false);
+        if (!standin_setting("STANDIN_CHASE", 0))
+            give_back(false);
         if (buffer_count < MAX_BUFFERS)
             request(&bytes, &size, &most);
         if (!bytes)
@@ -177,10 +178,24 @@ static void give_back(bool forced)
     memmove(buffers, buffers + given, buffer_count * sizeof *buffers);
 }
 
+/* Goes on until no more work is submitted. */
+static void chase(void)
+{
+    for (uint64_t seen = 0; seen != standin.work_count;) {
+        seen = standin.work_count;
+        give_back(false);
+        standin_unlock();
+        clock_sleep_ns(10 * CLOCK_MS);
+        standin_lock();
+    }
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
 {
     CUPTI_CALL;
     STANDIN_LOCKED;
+    if (standin_setting("STANDIN_CHASE", 0))
+        chase();
     give_back(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     return CUPTI_SUCCESS;
 }
