@@ -64,10 +64,6 @@ def reference_of(figure, metrics):
 def test_exact_figures_agree_with_nsight_compute(record, samples, ncu):
     command = [samples, "--order", "sequential", *(name.replace("_", "-") for name in COMPARED)]
     theirs = ncu([*command, "--launches", "3"], NEEDED)
-    # Its usual replay restores memory before each pass. These figures of many passes are also taken
-    # from a run that, like exact capture, has only the program's own launches.
-    throughputs = [PLAIN["compute_pct"], PLAIN["memory_pct"]]
-    unreplayed = ncu([*command, "--launches", "3"], throughputs, "--replay-mode", "application")
     run = record(*command, "--launches", "30", options=EXACT)
     wrong = []
 
@@ -78,10 +74,8 @@ def test_exact_figures_agree_with_nsight_compute(record, samples, ncu):
         assert kernel.stalls["samples"] >= 1000
         for figure in figures:
             values = [reference_of(figure, launch) for launch in theirs[name]]
-            if PLAIN.get(figure) in throughputs:
-                values += [reference_of(figure, launch) for launch in unreplayed[name]]
             margin = 2 if figure in SHARES else 0.02 * max(values)
-            print(f"exact {name} {figure} {kernel[figure]}", *(f"{each:.5g}" for each in values))
+            print(f"exact {name} {figure} {kernel[figure]} {min(values):.5g} {max(values):.5g}")
             assert kernel.metrics[figure]["source"] == "exact"
             if not min(values) - margin <= kernel[figure] <= max(values) + margin:
                 wrong.append((name, figure, kernel[figure], values))
