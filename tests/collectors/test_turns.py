@@ -111,9 +111,12 @@ def test_code_that_is_unloaded_while_it_is_sampled_keeps_its_samples(record):
     assert run.profile.has_both_samplers("heir")
 
 
-def test_fast_graphs_wait_for_a_slow_worker_and_lose_nothing(record):
+@pytest.mark.parametrize(
+    "slow", ["cuptiActivityFlushAll=2500@16-16", "cuptiPmSamplingDecodeData=2500@2-2"]
+)
+def test_fast_graphs_wait_for_a_slow_worker_and_lose_nothing(record, slow):
     graph = ("capture", "launch a 64 1", "end-capture", "repeat 250 (graph 100) (sync)")
-    assert_all_counted(record("start", *graph, slow="cuptiActivityFlushAll=2500@16-16"))
+    assert_all_counted(record("start", *graph, slow=slow))
 
 
 @pytest.mark.parametrize("options", [[], ["--trace-only"]], ids=["sampled", "traced"])
