@@ -147,9 +147,8 @@ class Bench:
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as program:
             while program.poll() is None:
                 try:
-                    pages = int(Path(f"/proc/{program.pid}/statm").read_text().split()[1])
                     look = {"cpu_s": collector_cpu_s(program.pid), "at_s": time.monotonic()}
-                    look["host"] = pages * os.sysconf("SC_PAGE_SIZE")
+                    look["host"] = gpu.resident_bytes(program.pid)
                     seen.append({**look, "snapshot": self.snapshot() if looks else None})
                     program.wait(1)
                 except (subprocess.TimeoutExpired, OSError):

@@ -5,18 +5,13 @@ import os
 import re
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
-from support.gpu import kernels_of
+from support.gpu import kernels_of, resident_bytes
 
 pytestmark = pytest.mark.soak
 
 MIB = 1 << 20
-
-
-def resident_bytes(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 def test_memory_and_the_recording_stay_flat(warptop, collector, scenarios, tmp_path):

@@ -1,6 +1,7 @@
 """What the GPU tests and the benchmark share: building programs, and reading snapshots and ncu."""
 
 import csv
+import os
 import re
 import shutil
 import subprocess
@@ -43,6 +44,10 @@ def build_scenarios(folder, arch="native"):
         objects = list(pool.map(build, (GPU_TESTS / "scenarios").glob("*.cu")))
     subprocess.run([*nvcc, *objects, "-lcuda", "-o", folder / "scenarios"], check=True)
     return folder / "scenarios"
+
+
+def resident_bytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 def plain_name(name):
