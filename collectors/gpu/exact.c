@@ -3,8 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* One is wanted. The rest is room for kernels that the driver launches around it. */
-#define MAX_RANGES 4
+/* No more than is wanted. For each range, a new session leaves 1.8 MB in L2 that the launch may
+ * have to write back: four slowed a memory-bound kernel by 2%. */
+#define MAX_RANGES 1
 
 #define OF_PEAK             ".avg.pct_of_peak_sustained_elapsed"
 #define STALLED(reason)     "smsp__warp_issue_stalled_" reason "_per_warp_active.pct"
@@ -275,7 +276,6 @@ static bool evaluate(struct group *group, const struct exact_progress *progress,
 
     if (!API_TRY(fault, cuptiRangeProfilerGetCounterDataInfo, &info))
         return false;
-    /* With none or several, there is no telling which is the launch. */
     if (info.numTotalRanges != 1)
         return api_check(fault, "cuptiRangeProfilerDecodeData", CUPTI_ERROR_INVALID_OPERATION);
     if (!config_evaluate(&group->config, source, group->names, group->count, values, fault))
@@ -305,6 +305,9 @@ bool exact_stop(struct exact_profiler *profiler, struct exact_progress *progress
     if (!API_TRY(fault, cuptiRangeProfilerStop, &stop) ||
         !API_TRY(fault, cuptiRangeProfilerDecodeData, &decode))
         return false;
+    /* If the driver launched a kernel of its own too, there is no telling which was counted. */
+    if (decode.numOfRangeDropped)
+        return api_check(fault, "cuptiRangeProfilerDecodeData", CUPTI_ERROR_INVALID_OPERATION);
     if (progress->pass + 1 < group->config.passes) {
         progress->pass++;
         profiler->unfinished = progress->image;

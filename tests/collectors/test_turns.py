@@ -155,6 +155,17 @@ def test_exact_capture_runs_nothing_twice_and_leaves_graphs_alone(record):
     assert run.profile.occupancy("in_graph")["source"] == "sampled"
 
 
+@pytest.mark.parametrize("use", [1, 2])
+def test_a_pass_that_met_a_second_kernel_fails_the_capture(record, use):
+    run = record(
+        "start", "launch a 20", "sync", options=["--exact"], fail=f"stowaway=1@{use}-{use}"
+    )
+    capture = run.profile.kernel("a")["capture"]
+
+    assert_all_counted(run)
+    assert (capture["state"], capture["passes_done"]) == ("failed", use - 1)
+
+
 def test_a_minor_row_among_many_says_why_it_has_one_pass(record):
     others = [f"launch k{n} 3 1000" for n in range(17)]
     run = record("start", *others, "launch minor 20 1", "sync", options=["--exact"])

@@ -1,4 +1,6 @@
 /* range.c: the stand-in's range profiler. It only counts the launches of a pass. */
+#include <sys/param.h>
+
 #include "tests/collectors/standin/instrument.h"
 
 #define PROFILER(params) instrument_check((params)->pRangeProfilerObject, INSTRUMENT_RANGE)
@@ -47,6 +49,7 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params *pa
                     "an image's size was not asked after an enable");
     standin_require(params->replayMode != CUPTI_KernelReplay, "kernel replay");
     PROFILER(params)->buffer = params->pCounterDataImage;
+    ((struct image *)params->pCounterDataImage)->capacity = params->maxRangesPerPass;
     return CUPTI_SUCCESS;
 }
 
@@ -80,7 +83,11 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params *
 {
     CUPTI_CALL;
     STANDIN_LOCKED;
-    ((struct image *)PROFILER(params)->buffer)->count = PROFILER(params)->launches;
+    struct image *image = PROFILER(params)->buffer;
+    size_t launches = PROFILER(params)->launches + (standin_fault("stowaway") != 0);
+
+    image->count = MIN(launches, image->capacity);
+    params->numOfRangeDropped = launches - image->count;
     return CUPTI_SUCCESS;
 }
 
