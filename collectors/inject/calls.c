@@ -26,6 +26,7 @@
 
 enum kind {
     OTHER,
+    UNWATCHED, /* it only reads a value on the host, so it need not pass the gate */
     WAIT,
     END_CAPTURE,
     /* These are work, to the gate. */
@@ -61,6 +62,13 @@ static const struct {
     { "cuStreamQuery*", WAIT },
     { "cuEventQuery*", WAIT },
     { "cuMemcpyDtoH_*", WAIT },
+    /* PyTorch makes seventeen of these for each launch. */
+    { "cuCtxGetCurrent", UNWATCHED },
+    { "cuCtxGetDevice", UNWATCHED },
+    { "cuCtxGetDevice_v2", UNWATCHED },
+    { "cuDevicePrimaryCtxGetState", UNWATCHED },
+    { "cuDriverGetVersion", UNWATCHED },
+    { "cuGetErrorString", UNWATCHED },
 };
 
 static uint8_t kinds[MAX_CALLBACK_IDS];
@@ -197,6 +205,9 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
 {
     enum kind kind = id < MAX_CALLBACK_IDS ? kinds[id] : OTHER;
 
+    /* Its callback may be switched off between its entry and its exit. */
+    if (kind == UNWATCHED)
+        return;
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (call.depth++ == 0)
             enter(kind, data);
@@ -311,6 +322,17 @@ static bool learn_kinds(struct fault *fault)
     return true;
 }
 
+/* A call that stays watched is only slower. */
+static bool watch_driver(CUpti_SubscriberHandle subscriber, struct fault *fault)
+{
+    if (!API_TRY(fault, cuptiEnableDomain, 1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API))
+        return false;
+    for (uint32_t id = 0; id < MAX_CALLBACK_IDS; id++)
+        if (kinds[id] == UNWATCHED)
+            api.cuptiEnableCallback(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    return true;
+}
+
 bool calls_start(struct fault *fault)
 {
     static const CUpti_CallbackId resources[] = {
@@ -331,7 +353,7 @@ bool calls_start(struct fault *fault)
     for (size_t i = 0; enabled && i < sizeof resources / sizeof *resources; i++)
         enabled = API_TRY(fault, cuptiEnableCallback, 1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                           resources[i]);
-    if (enabled && API_TRY(fault, cuptiEnableDomain, 1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API))
+    if (enabled && watch_driver(subscriber, fault))
         return true;
     api.cuptiUnsubscribe(subscriber);
     return false;

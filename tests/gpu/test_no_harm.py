@@ -13,6 +13,7 @@ SCENARIOS = {
     "host-wait": [],
     "mutual-wait": ["meet"],
     "threads": ["work"],
+    "readers": ["work"],
     "streams": [],
     "contexts": ["work", "other_work"],
     "reset": ["work"],
@@ -77,6 +78,10 @@ def check_autotune(run):
         )
 
 
+def check_readers(run):
+    assert run.done.stderr.count("turn for need 0") >= 4
+
+
 def check_nested(run):
     assert [each["name"].split("(")[0] for each in run.snapshot["untraced"]] == ["child"]
 
@@ -99,6 +104,7 @@ def check_long_kernels(run):
 CHECKS = {
     "reload": check_reload,
     "autotune": check_autotune,
+    "readers": check_readers,
     "nested": check_nested,
     "exit-at-once": check_cut_short,
     "abort": check_cut_short,

@@ -1,4 +1,5 @@
 /* Several threads, streams and contexts at once. */
+#include <atomic>
 #include <cuda.h>
 #include <thread>
 #include <vector>
@@ -21,6 +22,53 @@ static Scenario threads("threads", [] {
     for (std::thread &thread : running)
         thread.join();
     cells.back().report("work", thread_count * batches * batch);
+});
+
+/* The calls that do not pass warptop's gate, made without pause while its samplers change. */
+static void read_values(CUcontext primary, const std::atomic<bool> &done)
+{
+    CUcontext context;
+    CUdevice device;
+    unsigned flags;
+    int value;
+    const char *text;
+
+    CHECK(cuCtxSetCurrent(primary));
+    while (!done) {
+        CHECK(cuCtxGetCurrent(&context));
+        CHECK(cuCtxGetDevice(&device));
+        CHECK(cudaGetDevice(&value));
+        CHECK(cuDevicePrimaryCtxGetState(device, &flags, &value));
+        CHECK(cuDriverGetVersion(&value));
+        CHECK(cuGetErrorString(CUDA_ERROR_NOT_READY, &text));
+    }
+}
+
+template <int number> __global__ void numbered(unsigned *cells)
+{
+    count_slowly(cells, usual_rounds + number);
+}
+
+static Scenario readers("readers", [] {
+    constexpr int thread_count = 4, launches = 20;
+    Cells cells;
+    CUcontext primary;
+    std::atomic<bool> done{ false };
+    std::vector<std::thread> running;
+
+    CHECK(cuCtxGetCurrent(&primary));
+    for (int i = 0; i < thread_count; i++)
+        running.emplace_back(read_values, primary, std::cref(done));
+    /* Each new kernel brings a change of sampler. */
+    for (auto kernel :
+         { numbered<0>, numbered<1>, numbered<2>, numbered<3>, numbered<4>, numbered<5> })
+        for (int i = 0; i < launches; i++)
+            kernel<<<cells.grid, Cells::block>>>(cells.data);
+    launch_work(cells, launches);
+    cells.report("work", launches);
+    done = true;
+    for (std::thread &thread : running)
+        thread.join();
 });
 
 static Scenario streams("streams", [] {
