@@ -9,6 +9,9 @@
 #define RING_SLOTS (1 << 18)
 /* Enough to learn any graph's rows, and a bound on the searching. */
 #define MAX_LINKED_RECORDS 8192
+/* A unit that was due to ask this many launches ago, and was not allowed, is left to the ticks.
+ * Otherwise it would hold the program in its steady state, as soon as the budget had refilled. */
+#define OVERDUE_LAUNCHES 32
 
 static struct unit table[UNIT_SLOTS];
 static atomic_bool asking_allowed;
@@ -49,10 +52,17 @@ size_t units_slot(const struct unit *unit)
     return (size_t)(unit - table);
 }
 
+static bool is_due(const struct unit *unit)
+{
+    uint32_t launches = unit->launches, ask_at = unit->ask_at;
+
+    return launches >= ask_at &&
+           (unit->insists || (asking_allowed && launches - ask_at < OVERDUE_LAUNCHES));
+}
+
 bool units_should_ask(struct unit *unit, struct unit **ret)
 {
-    *ret =
-        unit && unit->launches >= unit->ask_at && (asking_allowed || unit->insists) ? unit : NULL;
+    *ret = unit && is_due(unit) ? unit : NULL;
     return *ret || (summoned && atomic_exchange(&summoned, false));
 }
 

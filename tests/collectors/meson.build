@@ -23,6 +23,12 @@ foreach name : ['attribute', 'duty', 'schedule', 'timeline']
     timeout: 300)
 endforeach
 
+test('collectors-units',
+  executable('test_units', 'test_units.c', '../../collectors/inject/units.c',
+    include_directories: root_include,
+    dependencies: cmocka_dep),
+  suite: 'collectors')
+
 if not have_cuda
   subdir_done()
 endif
