@@ -22,6 +22,7 @@ struct schedule {
     unsigned sparser;               /* added to the PC period after overflows */
     uint64_t burst_ended_ns;
     uint64_t burst_cost_ns;
+    uint64_t cpu_repaid_ns; /* when PM sampling's share of a core will have paid for its past */
 };
 
 /* What the caller knows as it asks for a decision. */

@@ -164,6 +164,37 @@ TEST(ticks_keep_the_last_of_the_budget_until_the_program_has_started)
     assert_true(schedule_tick(&schedule, &outlook, demands).change);
 }
 
+/* An hour of ticks for counters that are always wanted. It returns the part of a core that they
+ * took, at an H200's costs. */
+static double search_in_vain(uint64_t one_kernel_ns, uint64_t other_kernel_ns)
+{
+    struct outlook outlook = { .now_ns = HOUR_NS, .budget_ns = CLOCK_S, .busy = 1 };
+    struct demand demands[NEED_COUNT] = { [NEED_FIRST_SET] = { .share = 0.1, .wanted = true } };
+    const uint64_t burst_ns = 160 * CLOCK_MS, enable_ns = 100 * CLOCK_MS;
+    struct schedule schedule;
+    uint64_t cpu_ns = 0;
+
+    schedule_init(&schedule, 1);
+    for (int tick = 0; outlook.now_ns < 2 * HOUR_NS; tick++, outlook.now_ns += 100 * CLOCK_MS) {
+        demands[NEED_FIRST_SET].kernel_ns = tick / 7 % 2 ? one_kernel_ns : other_kernel_ns;
+
+        struct plan plan = schedule_tick(&schedule, &outlook, demands);
+        if (plan.change)
+            schedule_began(&schedule, plan.turn, outlook.now_ns);
+        if (plan.burst)
+            schedule_burst_ended(&schedule, outlook.now_ns += burst_ns, burst_ns);
+        cpu_ns += plan.burst * (burst_ns + plan.change * enable_ns);
+    }
+    return (double)cpu_ns / HOUR_NS;
+}
+
+TEST(a_search_that_never_ends_gets_a_twentieth_of_a_core)
+{
+    assert_in_range(1000 * search_in_vain(100 * US, 100 * US), 45, 55);
+    /* No one interval suits these two. */
+    assert_in_range(1000 * search_in_vain(10 * US, 5000 * US), 45, 55);
+}
+
 TEST(overflows_make_the_period_sparser_but_only_so_far)
 {
     struct schedule schedule;
@@ -191,6 +222,7 @@ int main(void)
         cmocka_unit_test(a_need_that_no_turn_meets_causes_no_ping_pong),
         cmocka_unit_test(refusals_back_off_and_turns_resume_once_the_gpu_rests),
         cmocka_unit_test(ticks_keep_the_last_of_the_budget_until_the_program_has_started),
+        cmocka_unit_test(a_search_that_never_ends_gets_a_twentieth_of_a_core),
         cmocka_unit_test(overflows_make_the_period_sparser_but_only_so_far),
     };
 
