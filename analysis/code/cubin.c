@@ -43,8 +43,9 @@ struct reader {
     GElf_Ehdr header;
     struct section *sections;
     size_t section_count;
-    const struct section *symbols;
-    size_t *homes; /* by symbol: the section that it starts, or 0 */
+    Elf_Data *symbols;
+    size_t symbol_names; /* the index of their section */
+    size_t *homes;       /* by symbol: the section that it starts, or 0 */
     size_t symbol_count;
 };
 
@@ -182,11 +183,11 @@ static bool read_symbols(struct reader *reader)
     if (!table || table->header.sh_type != SHT_SYMTAB || !table->bytes)
         return false;
 
-    Elf_Data *symbols = elf_getdata(elf_getscn(reader->elf, table - reader->sections), NULL);
     Elf_Data *far_homes =
         far ? elf_getdata(elf_getscn(reader->elf, far - reader->sections), NULL) : NULL;
 
-    reader->symbols = table;
+    reader->symbols = elf_getdata(elf_getscn(reader->elf, table - reader->sections), NULL);
+    reader->symbol_names = table->header.sh_link;
     reader->symbol_count = table->size / sizeof(Elf64_Sym);
     reader->homes = memory_array(reader->symbol_count, sizeof *reader->homes);
     reader->cubin->functions = memory_array(reader->symbol_count, sizeof(struct cubin_function));
@@ -194,11 +195,11 @@ static bool read_symbols(struct reader *reader)
         GElf_Sym symbol;
         Elf32_Word far_home = 0;
 
-        if (!gelf_getsymshndx(symbols, far_homes, (int)i, &symbol, &far_home))
+        if (!gelf_getsymshndx(reader->symbols, far_homes, (int)i, &symbol, &far_home))
             return false;
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
             continue;
-        if (!add_function(reader, string_at(reader, table->header.sh_link, symbol.st_name), &symbol,
+        if (!add_function(reader, string_at(reader, reader->symbol_names, symbol.st_name), &symbol,
                           symbol.st_shndx == SHN_XINDEX ? far_home : symbol.st_shndx, i))
             return false;
     }
@@ -245,16 +246,12 @@ static void read_spills(struct cubin_function *function, const struct nvinfo_att
 /* A failed assertion ends the kernel, so that call adds nothing to a launch that finishes. */
 static bool calls_driver(const struct reader *reader, const struct nvinfo_attribute *externs)
 {
-    const struct section *table = reader->symbols;
-
     for (size_t i = 0; i < externs->data_bytes / sizeof(uint32_t); i++) {
-        size_t index = nvinfo_word(externs, i);
-        Elf64_Sym symbol = { 0 };
+        GElf_Sym symbol;
+        const char *name = gelf_getsym(reader->symbols, (int)nvinfo_word(externs, i), &symbol)
+                               ? string_at(reader, reader->symbol_names, symbol.st_name)
+                               : NULL;
 
-        if (index < reader->symbol_count)
-            memcpy(&symbol, table->bytes + index * sizeof symbol, sizeof symbol);
-
-        const char *name = string_at(reader, table->header.sh_link, symbol.st_name);
         if (!name || strcmp(name, "__assertfail") != 0)
             return true;
     }

@@ -76,8 +76,9 @@ static void take_kernel(const trace_kernel *kernel)
     if (gpu && captures_own(gpu, kernel))
         return;
 
+    bool spans_pause = untraced_distorts(kernel);
     bool timed = gpu && has_times(kernel->start, kernel->end) && !captures_distort(gpu, kernel) &&
-                 !untraced_distorts(kernel);
+                 !spans_pause;
     uint64_t duration_ns = timed ? kernel->end - kernel->start : 0;
     struct row *row = gpu ? rows_add_launch(kernel, timed) : NULL;
 
@@ -90,7 +91,7 @@ static void take_kernel(const trace_kernel *kernel)
     }
     gpu->launches++;
     count_call(kernel, duration_ns);
-    if (!untraced_distorts(kernel))
+    if (!spans_pause)
         add_event(gpu, (struct record_event){ .start_ns = kernel->start,
                                               .end_ns = kernel->end,
                                               .stream = kernel->streamId,

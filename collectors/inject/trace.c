@@ -205,31 +205,18 @@ static void deliver(const CUpti_Activity *record, const struct trace_sink *sink)
 
 static void flush(enum trace_reach reach, struct trace_progress *progress)
 {
-    uint64_t now_ns = clock_wall_ns(), held_ns = gate_holds().total_ns;
     size_t dropped = 0;
 
     pthread_mutex_lock(&mutex);
     bool was_outrun = pool.was_outrun;
-    bool is_risky = was_outrun && now_ns < fast_until_ns;
-    bool is_flowing = pool.filled && pool.lent && now_ns < pool.lent->lent_ns + FLOWING_NS;
-    bool skips = is_risky && is_flowing && reach == TRACE_RECENT;
-    pool.flushing_since_ns = skips ? 0 : now_ns;
+    pool.flushing_since_ns = clock_wall_ns();
     pool.lent_since_flush = 0;
     pthread_mutex_unlock(&mutex);
-    if (skips)
-        return;
 
-    bool holds = is_risky && gate_is_open();
-    if (holds)
-        gate_hold_work();
     API_TRY(&progress->fault, cuptiActivityFlushAll,
             reach == TRACE_FORCED ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
     api.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped);
     progress->lost = dropped;
-    if (holds) {
-        flush_held_ns += gate_holds().total_ns - held_ns;
-        gate_open();
-    }
 
     pthread_mutex_lock(&mutex);
     pool.flushing_since_ns = 0;
@@ -237,6 +224,33 @@ static void flush(enum trace_reach reach, struct trace_progress *progress)
     pthread_mutex_unlock(&mutex);
     if (is_news)
         debug("launches outran a flush, and will wait for further ones");
+}
+
+static void flush_while_launches_wait(enum trace_reach reach, struct trace_progress *progress)
+{
+    uint64_t held_ns = gate_holds().total_ns;
+
+    gate_hold_work();
+    flush(reach, progress);
+    flush_held_ns += gate_holds().total_ns - held_ns;
+    gate_open();
+}
+
+static void flush_safely(enum trace_reach reach, struct trace_progress *progress)
+{
+    uint64_t now_ns = clock_wall_ns();
+
+    pthread_mutex_lock(&mutex);
+    bool is_risky = pool.was_outrun && now_ns < fast_until_ns;
+    bool is_flowing = pool.filled && pool.lent && now_ns < pool.lent->lent_ns + FLOWING_NS;
+    pthread_mutex_unlock(&mutex);
+
+    if (is_risky && is_flowing && reach == TRACE_RECENT)
+        return;
+    if (is_risky && gate_is_open())
+        flush_while_launches_wait(reach, progress);
+    else
+        flush(reach, progress);
 }
 
 uint64_t trace_held_ns(void)
@@ -248,7 +262,7 @@ struct trace_progress trace_collect(enum trace_reach reach, const struct trace_s
 {
     struct trace_progress progress = { .complete_ns = clock_wall_ns() };
 
-    flush(reach, &progress);
+    flush_safely(reach, &progress);
 
     pthread_mutex_lock(&mutex);
     if (pool.filled_count >= FAST_BUFFERS)
