@@ -45,7 +45,12 @@ def test_sampling_names_the_causes_in_kernels_that_the_rules_were_not_written_fr
 ):
     program = tmp_path / "unseen"
     subprocess.run([nvcc, "-arch=native", "-lineinfo", "-o", program, planted.UNSEEN], check=True)
-    rows = by_name(record(program, "20").snapshot)
+    # In two runs, because the budget of held time serves about nine kernels in sequence.
+    names = list(planted.unseen_expectations())
+    rows = {}
+    for half in (names[::2], names[1::2]):
+        run = record(program, "20", options=["--kernel", "|".join(half)])
+        rows |= {name: row for name, row in by_name(run.snapshot).items() if name in half}
     expected = {
         name: finding
         for name, finding in planted.unseen_expectations().items()
