@@ -87,7 +87,8 @@ def is_fresh(kernel):
 
 def costs_of(bare, run, long_s):
     """Of a run under warptop, in its steady part."""
-    steady = [look for look in run.looks if look["snapshot"]][-max(int(long_s), 2) :]
+    looks = [look for look in run.looks if look["snapshot"]]
+    steady = [look for look in looks if look["at_s"] >= looks[-1]["at_s"] - long_s]
     span_s = steady[-1]["at_s"] - steady[0]["at_s"]
     first, last = steady[0]["snapshot"], steady[-1]["snapshot"]
     held_ms = [look["snapshot"]["held_ns"] / 1e6 for look in steady]
@@ -183,13 +184,16 @@ class Bench:
         pairs = list(zip(runs["bare"], runs["warptop"], strict=True))
         costs = [costs_of(bare, run, long_s) for bare, run in pairs]
         launches_in_round = launches_in_round or round(costs[0]["launches/s"] / pairs[0][1].rate)
+
+        def slowdown(tool, base):
+            both = zip(runs[base], runs[tool], strict=True)
+            return interval([100 * (one.rate / other.rate - 1) for one, other in both], "%")
+
         for tool in tools:
-            slower = [
-                100 * (bare.rate / run.rate - 1)
-                for bare, run in zip(runs["bare"], runs[tool], strict=True)
-            ]
             launches = statistics.mean(run.rate for run in runs[tool]) * launches_in_round
-            say(name, tool, interval(slower, "%"), f"{launches:,.0f} launches/s")
+            say(name, tool, slowdown(tool, "bare"), f"{launches:,.0f} launches/s")
+        if self.nsys:
+            say(name, "warptop, against Nsight Systems", slowdown("warptop", "Nsight Systems"))
         for what in costs[0]:
             say(name, "warptop, each round", what, *(f"{each[what]:,.1f}" for each in costs))
 
@@ -203,18 +207,20 @@ class Bench:
     def part_samples(self):
         self.steady("samples", self.looping(self.samples, "--seconds"), self.cycle, 7)
 
-    def part_pytorch(self):
+    def training(self, batch, settling_steps):
         def load(seconds, settles):
-            script = gpu.FRAMEWORKS / "train.py"
-            return [
-                sys.executable,
-                script,
-                "eager",
-                "100" if settles else "20",
-                str(max(seconds, 2)),
-            ]
+            steps = settling_steps if settles else 20
+            arguments = ["eager", steps, max(seconds, 3), batch]
+            return [sys.executable, gpu.FRAMEWORKS / "train.py", *map(str, arguments)]
 
-        self.steady("PyTorch", load, self.cycle)
+        return load
+
+    def part_pytorch(self):
+        self.steady("PyTorch, batch 128", self.training(128, 100), self.cycle)
+
+    def part_host_bound(self):
+        """A step so short that the GPU sometimes waits for the host."""
+        self.steady("PyTorch, batch 32", self.training(32, 300), 4)
 
     def part_launches(self):
         for name in ("decode", "empty-stream", "empty-graph"):

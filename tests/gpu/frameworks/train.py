@@ -1,4 +1,4 @@
-"""Trains a small transformer in PyTorch: train.py eager|compile|graphs|profiler STEPS [SECONDS]
+"""Trains a small transformer in PyTorch: train.py eager|compile|graphs STEPS [SECONDS [BATCH]]
 
 With SECONDS it goes on for that long after the steps, and prints its rate in that time.
 """
@@ -12,18 +12,19 @@ from torch import nn
 MODE = sys.argv[1]
 STEPS = int(sys.argv[2])
 SECONDS = float(sys.argv[3]) if len(sys.argv) > 3 else 0
-WIDTH, LAYERS, VOCABULARY, BATCH, LENGTH = 1024, 4, 8192, 32, 512
+BATCH = int(sys.argv[4]) if len(sys.argv) > 4 else 32
+WIDTH, LAYERS, VOCABULARY, LENGTH = 1024, 4, 8192, 512
 
 torch.manual_seed(0)
-torch.set_default_device("cuda")
-layer = nn.TransformerEncoderLayer(WIDTH, 16, 4 * WIDTH, dropout=0.0, batch_first=True)
-model = nn.Sequential(
-    nn.Embedding(VOCABULARY, WIDTH),
-    nn.TransformerEncoder(layer, 1 if MODE == "compile" else LAYERS),
-    nn.Linear(WIDTH, VOCABULARY),
-)
+with torch.device("cuda"):
+    layer = nn.TransformerEncoderLayer(WIDTH, 16, 4 * WIDTH, dropout=0.0, batch_first=True)
+    model = nn.Sequential(
+        nn.Embedding(VOCABULARY, WIDTH),
+        nn.TransformerEncoder(layer, 1 if MODE == "compile" else LAYERS),
+        nn.Linear(WIDTH, VOCABULARY),
+    )
+    tokens = torch.randint(VOCABULARY, (BATCH, LENGTH))
 optimizer = torch.optim.AdamW(model.parameters(), 1e-6, capturable=MODE == "graphs")
-tokens = torch.randint(VOCABULARY, (BATCH, LENGTH))
 
 
 def loss_of(batch):
@@ -61,9 +62,6 @@ if MODE == "compile":
     loss_of = torch.compile(loss_of)
 elif MODE == "graphs":
     step = captured(step)
-elif MODE == "profiler":
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]):
-        step()
 
 for _ in range(STEPS):
     last = step().item()
