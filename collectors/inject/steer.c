@@ -76,6 +76,23 @@ static bool is_worth_tending(struct gpu *gpu, uint64_t now_ns)
            !captures_open_since_ns() && now_ns >= gpu->captured_ns + CAPTURES_LINGER_NS;
 }
 
+/* Only a question moves PC sampling to another context, so a kernel that it has never met asks. */
+static bool is_in_reach_of_ticks(const struct unit *unit)
+{
+    return unit->row_count && unit->rows[0]->coverage.needs[NEED_STALLS].launches;
+}
+
+/* Once the budget has refilled, old kernels would hold the program in its steady state. */
+static void allow_asking(bool allowed)
+{
+    static bool was_allowed = true;
+
+    if (allowed && !was_allowed)
+        units_excuse_overdue(is_in_reach_of_ticks);
+    was_allowed = allowed;
+    units_allow_asking(allowed);
+}
+
 void steer_tick(void)
 {
     static uint64_t last_tick_ns;
@@ -95,8 +112,8 @@ void steer_tick(void)
             tend(gpu);
         worth_asking |= turns_are_possible(gpu);
     }
-    units_allow_asking(worth_asking && !settings.trace_only &&
-                       schedule_can_afford_asking(handover_budget_ns()));
+    allow_asking(worth_asking && !settings.trace_only &&
+                 schedule_can_afford_asking(handover_budget_ns()));
 }
 
 /* No CUDA call is allowed in this callback, so there is no asking whether the GPU is idle.

@@ -9,9 +9,7 @@
 #define RING_SLOTS (1 << 18)
 /* Enough to learn any graph's rows, and a bound on the searching. */
 #define MAX_LINKED_RECORDS 8192
-/* A unit that was due to ask this many launches ago, and was not allowed, is left to the ticks.
- * Otherwise it would hold the program in its steady state, as soon as the budget had refilled. */
-#define OVERDUE_LAUNCHES 32
+#define OVERDUE_LAUNCHES   32
 
 static struct unit table[UNIT_SLOTS];
 static atomic_bool asking_allowed;
@@ -52,17 +50,10 @@ size_t units_slot(const struct unit *unit)
     return (size_t)(unit - table);
 }
 
-static bool is_due(const struct unit *unit)
-{
-    uint32_t launches = unit->launches, ask_at = unit->ask_at;
-
-    return launches >= ask_at &&
-           (unit->insists || (asking_allowed && launches - ask_at < OVERDUE_LAUNCHES));
-}
-
 bool units_should_ask(struct unit *unit, struct unit **ret)
 {
-    *ret = unit && is_due(unit) ? unit : NULL;
+    *ret =
+        unit && unit->launches >= unit->ask_at && (asking_allowed || unit->insists) ? unit : NULL;
     return *ret || (summoned && atomic_exchange(&summoned, false));
 }
 
@@ -88,6 +79,14 @@ void units_launched(struct unit *unit, uint32_t correlation)
 void units_allow_asking(bool allowed)
 {
     asking_allowed = allowed;
+}
+
+void units_excuse_overdue(bool (*may_be_excused)(const struct unit *unit))
+{
+    for (struct unit *unit = table; unit < table + UNIT_SLOTS; unit++)
+        if (unit->launches >= (uint64_t)unit->ask_at + OVERDUE_LAUNCHES && !unit->insists &&
+            may_be_excused(unit))
+            unit->ask_at = UNIT_NEVER;
 }
 
 void units_summon(void)

@@ -46,6 +46,9 @@ void units_launched(struct unit *unit, uint32_t correlation);
 
 void units_allow_asking(bool allowed);
 
+/* Those that have gone on launching for long while they were not allowed to ask never will. */
+void units_excuse_overdue(bool (*may_be_excused)(const struct unit *unit));
+
 /* Makes the next launch of any kernel ask. */
 void units_summon(void);
 

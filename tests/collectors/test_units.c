@@ -9,51 +9,57 @@ static bool asks(struct unit *unit)
     return units_should_ask(unit, &asking) && asking == unit;
 }
 
-/* One whose time to ask came so many launches ago, while asking was not allowed. */
-static struct unit *kept_from_asking(uint64_t key, uint32_t launches)
+static bool is_excusable(const struct unit *unit)
 {
-    struct unit *unit = units_find(&key, 1);
+    return unit->row_count > 0;
+}
 
+/* One whose time to ask came so many launches ago, while asking was not allowed. */
+static struct unit *kept_from_asking(uint32_t launches, bool excusable, bool insists)
+{
+    static uint64_t key;
+
+    key++;
+
+    struct unit *unit = units_find(&key, 1);
     units_allow_asking(false);
     for (uint32_t i = 0; i < launches; i++) {
         assert_false(asks(unit));
         units_launched(unit, i);
     }
+    unit->row_count = excusable;
+    unit->insists = insists;
+    units_excuse_overdue(is_excusable);
     units_allow_asking(true);
     return unit;
 }
 
 TEST(a_new_kernel_asks_once_that_is_allowed_again)
 {
-    struct unit *unit = kept_from_asking(1, 5);
+    assert_true(asks(kept_from_asking(5, true, false)));
+}
 
-    assert_true(asks(unit));
-    unit_ask_after(unit, 1);
+TEST(an_old_one_does_not_and_its_launches_no_longer_lengthen_a_back_off)
+{
+    struct unit *unit = kept_from_asking(500, true, false);
+
     assert_false(asks(unit));
     units_launched(unit, 0);
-    assert_true(asks(unit));
+    assert_int_equal(unit->launches, 500);
 }
 
-TEST(one_that_has_long_been_running_does_not)
+TEST(unless_it_cannot_be_excused_or_is_to_be_captured)
 {
-    assert_false(asks(kept_from_asking(2, 500)));
-}
-
-TEST(unless_it_is_to_be_captured)
-{
-    struct unit *unit = kept_from_asking(3, 500);
-
-    unit->insists = true;
-    units_allow_asking(false);
-    assert_true(asks(unit));
+    assert_true(asks(kept_from_asking(500, false, false)));
+    assert_true(asks(kept_from_asking(500, true, true)));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_new_kernel_asks_once_that_is_allowed_again),
-        cmocka_unit_test(one_that_has_long_been_running_does_not),
-        cmocka_unit_test(unless_it_is_to_be_captured),
+        cmocka_unit_test(an_old_one_does_not_and_its_launches_no_longer_lengthen_a_back_off),
+        cmocka_unit_test(unless_it_cannot_be_excused_or_is_to_be_captured),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
