@@ -63,6 +63,7 @@ static void add_want(struct survey *survey, const struct row *row, int need, uin
         aim_at(survey->gpu, row, demand);
     }
     demand->wanted = true;
+    demand->is_watched |= row == survey->gpu->focus;
     demand->launches = MAX(demand->launches, launches);
     if (survey->total_ns > 0)
         demand->share += weight_ns / survey->total_ns;

@@ -52,10 +52,10 @@
 /* The pause after a burst, in multiples of the CPU time that it took to read. */
 #define SEEKING_PAUSE 1
 #define STEADY_PAUSE  30
-/* A search can go on for good among many kernels. Once PM sampling has had this much CPU time, it
- * gets one part in so many of a core. */
+/* Among many kernels a search can go on for good. Once a set has had this much CPU time, it gets
+ * one part in so many of a core, unless the kernel on the screen is waiting for it. */
 #define CPU_ALLOWANCE_NS (4 * CLOCK_S)
-#define CPU_DIVISOR      20
+#define CPU_DIVISOR      16
 
 static uint64_t doubled(uint64_t base_ns, unsigned times, unsigned most)
 {
@@ -204,14 +204,23 @@ static int most_pressing_other(const struct schedule *schedule, const struct dem
     return best;
 }
 
+/* On the present set. What earlier spending overdrew is forgiven. */
 static void spend_cpu(struct schedule *schedule, uint64_t now_ns, uint64_t cost_ns)
 {
-    schedule->cpu_repaid_ns = MAX(schedule->cpu_repaid_ns, now_ns) + cost_ns * CPU_DIVISOR;
+    if (schedule->turn.need < NEED_FIRST_SET)
+        return;
+
+    uint64_t *repaid_ns = &schedule->cpu_repaid_ns[schedule->turn.need];
+    uint64_t limit_ns = now_ns + (CPU_ALLOWANCE_NS + SWITCH_NS) * CPU_DIVISOR;
+
+    *repaid_ns = MIN(MAX(*repaid_ns, now_ns), limit_ns) + cost_ns * CPU_DIVISOR;
 }
 
-static bool has_cpu_left(const struct schedule *schedule, uint64_t now_ns)
+static bool has_cpu_left(const struct schedule *schedule, const struct demand *demand,
+                         uint64_t now_ns)
 {
-    return schedule->cpu_repaid_ns <= now_ns + CPU_ALLOWANCE_NS * CPU_DIVISOR;
+    return demand->is_watched ||
+           schedule->cpu_repaid_ns[schedule->turn.need] <= now_ns + CPU_ALLOWANCE_NS * CPU_DIVISOR;
 }
 
 static uint64_t turn_length_ns(const struct schedule *schedule)
@@ -241,7 +250,7 @@ static int next_ticked_need(const struct schedule *schedule, const struct demand
         return other;
     if (age_ns >= turn_length_ns(schedule))
         return (present + 1) % schedule->need_count;
-    if (seeking && age_ns >= SEEKING_TURN_NS && has_cpu_left(schedule, now_ns) &&
+    if (seeking && age_ns >= SEEKING_TURN_NS && has_cpu_left(schedule, &demands[present], now_ns) &&
         !serves(&schedule->turn, present, &demands[present]))
         return present;
     return NEED_NONE;
@@ -256,7 +265,7 @@ static bool burst_is_due(const struct schedule *schedule, const struct demand *d
                                          : STEADY_PAUSE;
 
     return now_ns >= schedule->burst_ended_ns + pause * schedule->burst_cost_ns &&
-           has_cpu_left(schedule, now_ns);
+           has_cpu_left(schedule, demand, now_ns);
 }
 
 static struct plan ticked_change(const struct schedule *schedule, int need,
@@ -310,10 +319,9 @@ void schedule_began(struct schedule *schedule, struct turn turn, uint64_t now_ns
         schedule->ended_ns[schedule->turn.need] = now_ns;
     if (turn.need != NEED_NONE)
         schedule->fruitless[turn.need]++;
-    if (turn.need >= NEED_FIRST_SET)
-        spend_cpu(schedule, now_ns, SWITCH_NS);
     schedule->turn = turn;
     schedule->began_ns = now_ns;
+    spend_cpu(schedule, now_ns, SWITCH_NS);
 }
 
 void schedule_rested(struct schedule *schedule)

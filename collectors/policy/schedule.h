@@ -22,7 +22,7 @@ struct schedule {
     unsigned sparser;               /* added to the PC period after overflows */
     uint64_t burst_ended_ns;
     uint64_t burst_cost_ns;
-    uint64_t cpu_repaid_ns; /* when PM sampling's share of a core will have paid for its past */
+    uint64_t cpu_repaid_ns[NEED_COUNT]; /* when a set's share of a core has paid for its past */
 };
 
 /* What the caller knows as it asks for a decision. */
@@ -41,6 +41,7 @@ struct outlook {
 struct demand {
     double share;       /* of recent GPU time, in the rows that have the need */
     bool wanted;        /* by any row */
+    bool is_watched;    /* by the row that is selected on the screen */
     uint64_t kernel_ns; /* the duration to sample for; 0 if unknown */
     uint64_t sm_ns;     /* that duration, times the SMs that the kernel keeps busy */
     uint32_t launches;  /* how many more should meet the need */

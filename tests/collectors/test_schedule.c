@@ -166,7 +166,7 @@ TEST(ticks_keep_the_last_of_the_budget_until_the_program_has_started)
 
 /* An hour of ticks for counters that are always wanted. It returns the part of a core that they
  * took, at an H200's costs. */
-static double search_in_vain(uint64_t one_kernel_ns, uint64_t other_kernel_ns)
+static double search_in_vain(uint64_t one_kernel_ns, uint64_t other_kernel_ns, bool watched)
 {
     struct outlook outlook = { .now_ns = HOUR_NS, .budget_ns = CLOCK_S, .busy = 1 };
     struct demand demands[NEED_COUNT] = { [NEED_FIRST_SET] = { .share = 0.1, .wanted = true } };
@@ -177,6 +177,7 @@ static double search_in_vain(uint64_t one_kernel_ns, uint64_t other_kernel_ns)
     schedule_init(&schedule, 1);
     for (int tick = 0; outlook.now_ns < 2 * HOUR_NS; tick++, outlook.now_ns += 100 * CLOCK_MS) {
         demands[NEED_FIRST_SET].kernel_ns = tick / 7 % 2 ? one_kernel_ns : other_kernel_ns;
+        demands[NEED_FIRST_SET].is_watched = watched;
 
         struct plan plan = schedule_tick(&schedule, &outlook, demands);
         if (plan.change)
@@ -188,11 +189,29 @@ static double search_in_vain(uint64_t one_kernel_ns, uint64_t other_kernel_ns)
     return (double)cpu_ns / HOUR_NS;
 }
 
-TEST(a_search_that_never_ends_gets_a_twentieth_of_a_core)
+TEST(a_search_that_never_ends_gets_a_sixteenth_of_a_core)
 {
-    assert_in_range(1000 * search_in_vain(100 * US, 100 * US), 45, 55);
+    assert_in_range(1000 * search_in_vain(100 * US, 100 * US, false), 58, 66);
     /* No one interval suits these two. */
-    assert_in_range(1000 * search_in_vain(10 * US, 5000 * US), 45, 55);
+    assert_in_range(1000 * search_in_vain(10 * US, 5000 * US, false), 58, 66);
+}
+
+TEST(the_selected_kernel_may_have_more_and_leaves_no_debt)
+{
+    struct outlook outlook = { .now_ns = HOUR_NS, .budget_ns = CLOCK_S, .busy = 1 };
+    struct demand demands[NEED_COUNT] = { [NEED_FIRST_SET] = { .share = 0.1, .wanted = true } };
+    struct schedule schedule;
+
+    assert_in_range(1000 * search_in_vain(100 * US, 100 * US, true), 90, 200);
+
+    schedule_init(&schedule, 1);
+    schedule_began(&schedule, (struct turn){ .need = NEED_FIRST_SET }, HOUR_NS);
+    for (int i = 0; i < 1000; i++)
+        schedule_burst_ended(&schedule, HOUR_NS, 160 * CLOCK_MS);
+    outlook.now_ns += CLOCK_S;
+    assert_false(schedule_tick(&schedule, &outlook, demands).burst);
+    outlook.now_ns += 4 * CLOCK_S;
+    assert_true(schedule_tick(&schedule, &outlook, demands).burst);
 }
 
 TEST(overflows_make_the_period_sparser_but_only_so_far)
@@ -222,7 +241,8 @@ int main(void)
         cmocka_unit_test(a_need_that_no_turn_meets_causes_no_ping_pong),
         cmocka_unit_test(refusals_back_off_and_turns_resume_once_the_gpu_rests),
         cmocka_unit_test(ticks_keep_the_last_of_the_budget_until_the_program_has_started),
-        cmocka_unit_test(a_search_that_never_ends_gets_a_twentieth_of_a_core),
+        cmocka_unit_test(a_search_that_never_ends_gets_a_sixteenth_of_a_core),
+        cmocka_unit_test(the_selected_kernel_may_have_more_and_leaves_no_debt),
         cmocka_unit_test(overflows_make_the_period_sparser_but_only_so_far),
     };
 
