@@ -143,18 +143,19 @@ class Bench:
         return json.loads(done.stdout) if done.returncode == 0 else None
 
     def watch(self, command, env, looks):
-        """Runs a load. It returns its output, and a look at it for each second."""
-        seen = []
-        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as program:
+        """Runs a load. It returns its output, and a look at it each second until it has its rate."""
+        seen, output = [], self.folder / "output"
+        with output.open("w") as file, subprocess.Popen(command, env=env, stdout=file) as program:
             while program.poll() is None:
                 try:
                     look = {"cpu_s": collector_cpu_s(program.pid), "at_s": time.monotonic()}
                     look["host"] = gpu.resident_bytes(program.pid)
-                    seen.append({**look, "snapshot": self.snapshot() if looks else None})
+                    if "rounds/s" not in output.read_text():
+                        seen.append({**look, "snapshot": self.snapshot() if looks else None})
                     program.wait(1)
                 except (subprocess.TimeoutExpired, OSError):
                     continue
-            return program.stdout.read(), seen
+        return output.read_text(), seen
 
     def run_load(self, tool, load, long_s):
         """load gives the command for a steady time, and for whether warptop must settle first."""
@@ -252,20 +253,23 @@ class Bench:
         with subprocess.Popen(
             command, env=self.injected(), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         ) as program:
-            while program.poll() is None:
+            while program.poll() is None and "all four figures" not in seen:
                 snapshot = self.snapshot()
                 kernels = gpu.kernels_of(snapshot) if snapshot else []
                 if kernels:
                     seen.setdefault("first rows", time.time_ns())
                 if len(kernels) == 7 and not any(kernel.missing() for kernel in kernels):
                     seen["all four figures"] = time.time_ns()
-                    starts = {"CUDA": snapshot["start_ns"], "a kernel": first_kernel_ns(snapshot)}
-                    return {
-                        (what, f"after {start} first ran"): (seen_ns - start_ns) / 1e9
-                        for what, seen_ns in seen.items()
-                        for start, start_ns in starts.items()
-                    }
-        raise RuntimeError("the samples never got all four figures")
+        if "all four figures" not in seen:
+            raise RuntimeError("the samples never got all four figures")
+        # Until the run has ended, its events are older than its totals.
+        snapshot = self.snapshot()
+        starts = {"CUDA": snapshot["start_ns"], "a kernel": first_kernel_ns(snapshot)}
+        return {
+            (what, f"after {start} first ran"): (seen_ns - start_ns) / 1e9
+            for what, seen_ns in seen.items()
+            for start, start_ns in starts.items()
+        }
 
     def part_answer(self):
         command = [self.samples, "--launches", "143"]

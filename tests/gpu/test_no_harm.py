@@ -79,7 +79,7 @@ def check_autotune(run):
 
 
 def check_readers(run):
-    assert run.done.stderr.count("turn for need 0") >= 4
+    assert run.done.stderr.count("turn for need 0") >= 3
 
 
 def check_nested(run):

@@ -59,12 +59,12 @@ static Scenario readers("readers", [] {
     CHECK(cuCtxGetCurrent(&primary));
     for (int i = 0; i < thread_count; i++)
         running.emplace_back(read_values, primary, std::cref(done));
+    launch_work(cells, launches);
     /* Each new kernel brings a change of sampler. */
     for (auto kernel :
          { numbered<0>, numbered<1>, numbered<2>, numbered<3>, numbered<4>, numbered<5> })
         for (int i = 0; i < launches; i++)
             kernel<<<cells.grid, Cells::block>>>(cells.data);
-    launch_work(cells, launches);
     cells.report("work", launches);
     done = true;
     for (std::thread &thread : running)
