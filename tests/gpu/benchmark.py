@@ -143,7 +143,7 @@ class Bench:
         return json.loads(done.stdout) if done.returncode == 0 else None
 
     def watch(self, command, env, looks):
-        """Runs a load. It returns its output, and a look at it each second until it has its rate."""
+        """Runs a load. It returns its output, and a look for each second before its rate."""
         seen, output = [], self.folder / "output"
         with output.open("w") as file, subprocess.Popen(command, env=env, stdout=file) as program:
             while program.poll() is None:
