@@ -3,10 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* No more than is wanted. For each range, a new session leaves 1.8 MB in L2 that the launch may
- * have to write back: four slowed a memory-bound kernel by 2%. */
-#define MAX_RANGES 1
-
 #define OF_PEAK             ".avg.pct_of_peak_sustained_elapsed"
 #define STALLED(reason)     "smsp__warp_issue_stalled_" reason "_per_warp_active.pct"
 #define L1(what, space, op) "l1tex__t_" what "_pipe_lsu_mem_" space "_op_" op ".sum"
@@ -202,15 +198,24 @@ void exact_disable(struct exact_profiler *profiler)
     profiler->session = NULL;
 }
 
+/* One is wanted. Room for a second shows whether the driver launches a kernel of its own beside
+ * this one, since CUPTI says nothing of those that do not fit. Later groups rely on that check: a
+ * new session leaves 1.8 MB in L2 for each range, and writing four back slowed a launch by 2%. */
+static size_t room_for_ranges(const struct exact_progress *progress)
+{
+    return progress->group <= PATCHED_GROUP ? 2 : 1;
+}
+
 /* The size is asked for before every pass: without that, CUPTI crashes after an enable. */
 static bool prepare_image(struct exact_profiler *profiler, struct exact_progress *progress,
                           struct fault *fault)
 {
     struct group *group = &profiler->groups[progress->group];
+    size_t ranges = room_for_ranges(progress);
     CUpti_RangeProfiler_GetCounterDataSize_Params size = API_PARAMS(
         CUpti_RangeProfiler_GetCounterDataSize_Params, .pRangeProfilerObject = profiler->session,
-        .pMetricNames = group->names, .numMetrics = group->count, .maxNumOfRanges = MAX_RANGES,
-        .maxNumRangeTreeNodes = MAX_RANGES);
+        .pMetricNames = group->names, .numMetrics = group->count, .maxNumOfRanges = ranges,
+        .maxNumRangeTreeNodes = (uint32_t)ranges);
 
     if (!API_TRY(fault, cuptiRangeProfilerGetCounterDataSize, &size))
         return false;
@@ -256,7 +261,7 @@ bool exact_start(struct exact_profiler *profiler, struct exact_progress *progres
         .configSize = config->image_bytes, .pConfig = config->image,
         .counterDataImageSize = progress->image_bytes, .pCounterDataImage = progress->image,
         .range = CUPTI_AutoRange, .replayMode = CUPTI_ApplicationReplay,
-        .maxRangesPerPass = MAX_RANGES, .numNestingLevels = 1, .minNestingLevel = 1,
+        .maxRangesPerPass = room_for_ranges(progress), .numNestingLevels = 1, .minNestingLevel = 1,
         .passIndex = progress->pass, .targetNestingLevel = 1);
     CUpti_RangeProfiler_Start_Params start =
         API_PARAMS(CUpti_RangeProfiler_Start_Params, .pRangeProfilerObject = profiler->session);
@@ -276,6 +281,7 @@ static bool evaluate(struct group *group, const struct exact_progress *progress,
 
     if (!API_TRY(fault, cuptiRangeProfilerGetCounterDataInfo, &info))
         return false;
+    /* With none or several, there is no telling which is the launch. */
     if (info.numTotalRanges != 1)
         return api_check(fault, "cuptiRangeProfilerDecodeData", CUPTI_ERROR_INVALID_OPERATION);
     if (!config_evaluate(&group->config, source, group->names, group->count, values, fault))
@@ -305,9 +311,6 @@ bool exact_stop(struct exact_profiler *profiler, struct exact_progress *progress
     if (!API_TRY(fault, cuptiRangeProfilerStop, &stop) ||
         !API_TRY(fault, cuptiRangeProfilerDecodeData, &decode))
         return false;
-    /* If the driver launched a kernel of its own too, there is no telling which was counted. */
-    if (decode.numOfRangeDropped)
-        return api_check(fault, "cuptiRangeProfilerDecodeData", CUPTI_ERROR_INVALID_OPERATION);
     if (progress->pass + 1 < group->config.passes) {
         progress->pass++;
         profiler->unfinished = progress->image;

@@ -1,4 +1,5 @@
-/* range.c: the stand-in's range profiler. It only counts the launches of a pass. */
+/* range.c: the stand-in's range profiler. It only counts the launches of a pass, and like
+ * the real one, it says nothing of those that it has no room for. */
 #include <sys/param.h>
 
 #include "tests/collectors/standin/instrument.h"
@@ -87,7 +88,6 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params *
     size_t launches = PROFILER(params)->launches + (standin_fault("stowaway") != 0);
 
     image->count = MIN(launches, image->capacity);
-    params->numOfRangeDropped = launches - image->count;
     return CUPTI_SUCCESS;
 }
 
