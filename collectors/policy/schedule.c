@@ -52,6 +52,8 @@
 /* The pause after a burst, in multiples of the CPU time that it took to read. */
 #define SEEKING_PAUSE 1
 #define STEADY_PAUSE  30
+/* A kernel that this many bursts have missed runs seldom. */
+#define USUAL_SEARCH_BURSTS 2
 /* Among many kernels a search can go on for good. Once a set has had this much CPU time, it gets
  * one part in so many of a core, unless the kernel on the screen is waiting for it. */
 #define CPU_ALLOWANCE_NS (4 * CLOCK_S)
@@ -281,6 +283,17 @@ static struct plan ticked_change(const struct schedule *schedule, int need,
     };
 }
 
+static struct plan ticked_burst(struct schedule *schedule, const struct demand *demand)
+{
+    struct turn sparse = { .need = schedule->turn.need,
+                           .interval_ns = turn_sparse_interval_ns(demand->kernel_ns) };
+
+    if (!is_pressing(demand) || schedule->search_bursts++ < USUAL_SEARCH_BURSTS ||
+        sparse.interval_ns < 2 * schedule->turn.interval_ns)
+        return (struct plan){ .burst = true };
+    return (struct plan){ .change = true, .turn = sparse, .burst = true };
+}
+
 struct plan schedule_restart(const struct schedule *schedule,
                              const struct demand demands[NEED_COUNT])
 {
@@ -307,10 +320,15 @@ struct plan schedule_tick(struct schedule *schedule, const struct outlook *outlo
     /* While stalls are out of reach, the sets still take their turns. */
     if (need != NEED_NONE && holds && !schedule_patience_ns(schedule, outlook, false))
         need = present > NEED_FIRST_SET ? NEED_FIRST_SET : NEED_NONE;
-    if (need == NEED_NONE)
-        return (struct plan){ .burst = present >= NEED_FIRST_SET &&
-                                       burst_is_due(schedule, &demands[present], outlook->now_ns) };
-    return ticked_change(schedule, need, &demands[need]);
+    if (need != NEED_NONE)
+        return ticked_change(schedule, need, &demands[need]);
+    if (present < NEED_FIRST_SET)
+        return (struct plan){ 0 };
+    if (!is_pressing(&demands[present]))
+        schedule->search_bursts = 0;
+    if (!burst_is_due(schedule, &demands[present], outlook->now_ns))
+        return (struct plan){ 0 };
+    return ticked_burst(schedule, &demands[present]);
 }
 
 void schedule_began(struct schedule *schedule, struct turn turn, uint64_t now_ns)
@@ -321,6 +339,7 @@ void schedule_began(struct schedule *schedule, struct turn turn, uint64_t now_ns
         schedule->fruitless[turn.need]++;
     schedule->turn = turn;
     schedule->began_ns = now_ns;
+    schedule->search_bursts = 0;
     spend_cpu(schedule, now_ns, SWITCH_NS);
 }
 

@@ -20,6 +20,7 @@ struct schedule {
     unsigned refusals;              /* in a row */
     uint64_t not_before_ns;         /* after a refusal */
     unsigned sparser;               /* added to the PC period after overflows */
+    unsigned search_bursts;         /* by ticks in this turn, since its need was last met */
     uint64_t burst_ended_ns;
     uint64_t burst_cost_ns;
     uint64_t cpu_repaid_ns[NEED_COUNT]; /* when a set's share of a core has paid for its past */

@@ -18,6 +18,7 @@
 #define STREAMED_NS (500 * CLOCK_US)
 
 #define SAMPLES_WANTED 32
+#define SAMPLES_SPARSE 20
 #define SAMPLES_NEEDED 12
 
 uint64_t turn_window_ns(uint64_t interval_ns)
@@ -36,6 +37,11 @@ uint64_t turn_interval_ns(uint64_t kernel_ns)
     if (2 * kernel_ns > turn_window_ns(USUAL_NS))
         return MIN(4 * kernel_ns / BURST_MAX_SAMPLES, BUFFERED_NS);
     return MAX(MIN(kernel_ns / SAMPLES_WANTED, USUAL_NS), FINEST_NS);
+}
+
+uint64_t turn_sparse_interval_ns(uint64_t kernel_ns)
+{
+    return MAX(MIN(kernel_ns / SAMPLES_SPARSE, BUFFERED_NS), turn_interval_ns(kernel_ns));
 }
 
 bool turn_interval_suits(uint64_t interval_ns, uint64_t kernel_ns)

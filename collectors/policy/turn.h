@@ -23,6 +23,9 @@ struct turn {
 /* The PM interval for kernels of this duration; 0 stands for an unknown one. */
 uint64_t turn_interval_ns(uint64_t kernel_ns);
 
+/* One that suits fewer other kernels, but whose longer bursts are likelier to meet this one. */
+uint64_t turn_sparse_interval_ns(uint64_t kernel_ns);
+
 /* The longest burst at an interval. */
 uint64_t turn_window_ns(uint64_t interval_ns);
 

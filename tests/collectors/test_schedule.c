@@ -214,6 +214,41 @@ TEST(the_selected_kernel_may_have_more_and_leaves_no_debt)
     assert_true(schedule_tick(&schedule, &outlook, demands).burst);
 }
 
+/* The interval after three bursts, each of which finds such a kernel or misses it. */
+static uint64_t interval_after_bursts(uint64_t kernel_ns, bool found)
+{
+    struct outlook outlook = { .now_ns = HOUR_NS, .budget_ns = CLOCK_S, .busy = 1 };
+    struct demand demands[NEED_COUNT] = { [NEED_FIRST_SET] = { .kernel_ns = kernel_ns } };
+    struct turn usual = { .need = NEED_FIRST_SET, .interval_ns = turn_interval_ns(kernel_ns) };
+    struct schedule schedule;
+
+    schedule_init(&schedule, 1);
+    schedule_began(&schedule, usual, outlook.now_ns);
+    for (int i = 0; i < 3; i++) {
+        outlook.now_ns += CLOCK_S;
+        demands[NEED_FIRST_SET].share = 0.1;
+
+        struct plan plan = schedule_tick(&schedule, &outlook, demands);
+        assert_true(plan.burst);
+        if (plan.change)
+            schedule_began(&schedule, plan.turn, outlook.now_ns);
+        schedule_burst_ended(&schedule, outlook.now_ns, 100 * CLOCK_MS);
+        demands[NEED_FIRST_SET].share = found ? 0 : 0.1;
+        assert_false(schedule_tick(&schedule, &outlook, demands).burst);
+    }
+    assert_true(turn_interval_suits(schedule.turn.interval_ns, kernel_ns));
+    return schedule.turn.interval_ns;
+}
+
+TEST(bursts_grow_for_a_kernel_that_they_miss_as_far_as_it_stays_resolved)
+{
+    assert_int_equal(interval_after_bursts(400 * US, true), 6 * US);
+    assert_int_equal(interval_after_bursts(400 * US, false), 20 * US);
+    assert_int_equal(interval_after_bursts(2000 * US, false), 30 * US);
+    assert_int_equal(interval_after_bursts(64 * US, false), 2 * US);
+    assert_int_equal(interval_after_bursts(100000 * US, false), 500 * US);
+}
+
 TEST(overflows_make_the_period_sparser_but_only_so_far)
 {
     struct schedule schedule;
@@ -243,6 +278,7 @@ int main(void)
         cmocka_unit_test(ticks_keep_the_last_of_the_budget_until_the_program_has_started),
         cmocka_unit_test(a_search_that_never_ends_gets_a_sixteenth_of_a_core),
         cmocka_unit_test(the_selected_kernel_may_have_more_and_leaves_no_debt),
+        cmocka_unit_test(bursts_grow_for_a_kernel_that_they_miss_as_far_as_it_stays_resolved),
         cmocka_unit_test(overflows_make_the_period_sparser_but_only_so_far),
     };
 
