@@ -17,8 +17,7 @@ struct gpu {
     /* From the trace. */
     struct timeline timeline;
     struct buckets buckets;
-    struct record_event recent[RECORD_RECENT_KEPT]; /* a ring */
-    uint64_t event_count, published_events;
+    uint64_t published_events;
     struct record_activity published_activity;
     uint64_t launches;
     uint64_t launches_at_tick;

@@ -43,16 +43,12 @@ static bool has_times(uint64_t start_ns, uint64_t end_ns)
     return start_ns != 0 && end_ns >= start_ns;
 }
 
-static void add_event(struct gpu *gpu, struct record_event event)
+static void add_span(struct gpu *gpu, struct span span)
 {
-    struct span span = { event.start_ns, event.end_ns, event.is_copy ? SPAN_COPY : event.id };
-
-    if (!has_times(span.start_ns, span.end_ns) || !spans_add(&gpu->timeline.waiting, span)) {
+    if (has_times(span.start_ns, span.end_ns) && spans_add(&gpu->timeline.waiting, span))
+        bursts_note(gpu, span);
+    else
         bursts_note_incomplete(gpu);
-        return;
-    }
-    bursts_note(gpu, span);
-    gpu->recent[gpu->event_count++ % RECORD_RECENT_KEPT] = event;
 }
 
 /* A graph's records come together, and share an id. */
@@ -92,10 +88,10 @@ static void take_kernel(const trace_kernel *kernel)
     gpu->launches++;
     count_call(kernel, duration_ns);
     if (!spans_pause)
-        add_event(gpu, (struct record_event){ .start_ns = kernel->start,
-                                              .end_ns = kernel->end,
-                                              .stream = kernel->streamId,
-                                              .id = row->record.id });
+        add_span(gpu, (struct span){ .start_ns = kernel->start,
+                                     .end_ns = kernel->end,
+                                     .row = row->record.id,
+                                     .stream = kernel->streamId });
 
     struct unit_launch launch = units_link(kernel->correlationId, kernel->graphId != 0, row);
     captures_note(row, launch.unit, kernel);
@@ -124,11 +120,11 @@ static void take_copy(const struct trace_copy *copy)
     copies->bytes += copy->bytes;
     copies->pageable_bytes += copy->pageable ? copy->bytes : 0;
     copies->total_ns += has_times(copy->start_ns, copy->end_ns) ? copy->end_ns - copy->start_ns : 0;
-    add_event(gpu, (struct record_event){ .start_ns = copy->start_ns,
-                                          .end_ns = copy->end_ns,
-                                          .stream = copy->stream,
-                                          .is_copy = true,
-                                          .id = copy->kind });
+    add_span(gpu, (struct span){ .start_ns = copy->start_ns,
+                                 .end_ns = copy->end_ns,
+                                 .row = SPAN_COPY,
+                                 .stream = copy->stream,
+                                 .copy_kind = copy->kind });
 }
 
 static void count_busy(void *context, struct span stretch)

@@ -75,17 +75,18 @@ static bool is_due(bool *changed, bool whole)
 
 static void add_activity(struct gpu *gpu, bool whole, bool with_bulk)
 {
-    struct record_activity activity = timeline_activity(&gpu->timeline);
+    const struct timeline *timeline = &gpu->timeline;
+    struct record_activity activity = timeline_activity(timeline);
     struct record_recent recent = { .device = gpu->record.ordinal };
 
     activity.device = gpu->record.ordinal;
     if (whole || memcmp(&activity, &gpu->published_activity, sizeof activity) != 0)
         ADD(RECORD_ACTIVITY, &activity);
     gpu->published_activity = activity;
-    if (whole || (with_bulk && gpu->event_count != gpu->published_events)) {
-        recorder_add(RECORD_RECENT, &recent, sizeof recent, gpu->recent,
-                     MIN(gpu->event_count, RECORD_RECENT_KEPT) * sizeof *gpu->recent);
-        gpu->published_events = gpu->event_count;
+    if (whole || (with_bulk && timeline->swept != gpu->published_events)) {
+        recorder_add(RECORD_RECENT, &recent, sizeof recent, timeline->latest,
+                     MIN(timeline->swept, RECORD_RECENT_KEPT) * sizeof *timeline->latest);
+        gpu->published_events = timeline->swept;
     }
 }
 

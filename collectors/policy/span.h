@@ -11,6 +11,9 @@ struct span {
     uint64_t start_ns;
     uint64_t end_ns;
     uint32_t row; /* or SPAN_COPY, for a copy or memset */
+    /* Packed, because a million spans can be waiting. */
+    uint32_t stream : 29;
+    uint32_t copy_kind : 3; /* an enum record_copy_kind */
 };
 
 /* Zeroed is empty. */

@@ -114,6 +114,20 @@ static void take(struct timeline *timeline, struct span span, const struct timel
         sink->busy(sink->context, span);
 }
 
+/* Records come a thread at a time, so the latest to arrive would have gaps that the GPU had not. */
+static void keep(struct timeline *timeline, struct span span)
+{
+    bool is_copy = span.row == SPAN_COPY;
+
+    timeline->latest[timeline->swept++ % RECORD_RECENT_KEPT] = (struct record_event){
+        .start_ns = span.start_ns,
+        .end_ns = span.end_ns,
+        .stream = span.stream,
+        .is_copy = is_copy,
+        .id = is_copy ? span.copy_kind : span.row,
+    };
+}
+
 void timeline_sweep(struct timeline *timeline, uint64_t complete_ns,
                     const struct timeline_sink *sink)
 {
@@ -121,8 +135,10 @@ void timeline_sweep(struct timeline *timeline, uint64_t complete_ns,
     size_t taken = 0;
 
     spans_sort(waiting);
-    while (taken < waiting->count && waiting->items[taken].start_ns < complete_ns)
-        take(timeline, waiting->items[taken++], sink);
+    for (; taken < waiting->count && waiting->items[taken].start_ns < complete_ns; taken++) {
+        take(timeline, waiting->items[taken], sink);
+        keep(timeline, waiting->items[taken]);
+    }
     if (taken == 0)
         return;
     waiting->count -= taken;

@@ -19,6 +19,8 @@ struct timeline {
         struct span span; /* of those swept, the one that ends last */
         uint64_t shared_ns, shared_until_ns;
     } leader;
+    uint64_t swept;
+    struct record_event latest[RECORD_RECENT_KEPT]; /* a ring of those */
 };
 
 struct timeline_sink {

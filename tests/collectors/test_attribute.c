@@ -52,10 +52,13 @@ static void begin_burst(uint64_t interval_ns)
 /* Times are from the burst's start. */
 static struct span run_untraced(uint32_t row, int64_t at_ns, uint64_t length_ns)
 {
-    struct span span = { START_NS + at_ns, START_NS + at_ns + length_ns, row };
+    struct span span = { .start_ns = START_NS + at_ns,
+                         .end_ns = START_NS + at_ns + length_ns,
+                         .row = row };
 
     for (struct burst_sample *s = gpu.burst.samples; s < gpu.burst.samples + gpu.burst.count; s++) {
-        double busy_ns = (double)shared_ns(span, (struct span){ s->start_ns, s->end_ns, 0 });
+        double busy_ns =
+            (double)shared_ns(span, (struct span){ .start_ns = s->start_ns, .end_ns = s->end_ns });
 
         for (int counter = 0; counter < RECORD_COUNTER_COUNT; counter++)
             if (row != SPAN_COPY || counter == RECORD_COUNTER_DRAM)

@@ -89,8 +89,9 @@ static struct record_activity sweep(struct chance *chance, struct heard *heard)
         uint64_t complete_ns = UINT64_MAX;
 
         assert_true(
-            spans_add(&timeline.waiting, (struct span){ next->start_ns * CLOCK_US,
-                                                        next->end_ns * CLOCK_US, next->row }));
+            spans_add(&timeline.waiting, (struct span){ .start_ns = next->start_ns * CLOCK_US,
+                                                        .end_ns = next->end_ns * CLOCK_US,
+                                                        .row = next->row }));
         *next = left[count];
         for (size_t i = 0; i < count; i++)
             complete_ns = MIN(complete_ns, left[i].start_ns * CLOCK_US);
@@ -148,12 +149,45 @@ TEST(short_work_side_by_side_does_not_add_up_to_a_tenth)
     struct chance chance = chance_from(0);
     struct heard heard = { 0 };
 
-    spans[0] = (struct span){ 1000, 2000, 0 };
+    spans[0] = (struct span){ .start_ns = 1000, .end_ns = 2000 };
     for (uint32_t i = 1; i < SPANS; i++)
-        spans[i] = (struct span){ 1500, 1560, i };
+        spans[i] = (struct span){ .start_ns = 1500, .end_ns = 1560, .row = i };
     sweep(&chance, &heard);
     for (uint32_t i = 0; i < SPANS; i++)
         assert_int_equal(heard.shared[i], i > 0);
+}
+
+static void ignore_busy(void *context, struct span stretch)
+{
+    (void)context, (void)stretch;
+}
+
+/* One thread launches the kernels, and another the memsets between them. */
+TEST(the_latest_events_have_no_gaps_when_records_come_a_thread_at_a_time)
+{
+    static struct timeline timeline;
+    const uint32_t count = 3 * RECORD_RECENT_KEPT;
+
+    for (uint32_t thread = 0; thread < 2; thread++)
+        for (uint32_t i = thread; i < count; i += 2)
+            assert_true(
+                spans_add(&timeline.waiting, (struct span){ .start_ns = (i + 1) * CLOCK_US,
+                                                            .end_ns = (i + 2) * CLOCK_US,
+                                                            .row = thread ? SPAN_COPY : i,
+                                                            .stream = 7,
+                                                            .copy_kind = RECORD_COPY_MEMSET }));
+    timeline_sweep(&timeline, UINT64_MAX, &(struct timeline_sink){ .busy = ignore_busy });
+
+    assert_int_equal(timeline.swept, count);
+    for (uint32_t i = count - RECORD_RECENT_KEPT; i < count; i++) {
+        const struct record_event *event = &timeline.latest[i % RECORD_RECENT_KEPT];
+
+        assert_int_equal(event->start_ns, (i + 1) * CLOCK_US);
+        assert_int_equal(event->stream, 7);
+        assert_int_equal(event->is_copy, i % 2);
+        assert_int_equal(event->id, i % 2 ? RECORD_COPY_MEMSET : i);
+    }
+    spans_deinit(&timeline.waiting);
 }
 
 int main(void)
@@ -162,6 +196,7 @@ int main(void)
         cmocka_unit_test(totals_and_stretches_match_the_reference_in_any_order_of_arrival),
         cmocka_unit_test(a_launch_is_shared_once_if_other_work_overlaps_over_a_tenth_of_it),
         cmocka_unit_test(short_work_side_by_side_does_not_add_up_to_a_tenth),
+        cmocka_unit_test(the_latest_events_have_no_gaps_when_records_come_a_thread_at_a_time),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
