@@ -59,7 +59,7 @@ static uint32_t answer_at_once(struct gpu *gpu, struct unit *unit)
     static const struct unit *newest;
     struct calls_counts counts = calls_counts();
     uint64_t calls = counts.kernel_launches + counts.graph_launches;
-    bool is_crowded = newcomers_are_crowding(&newcomers, calls, unit->launches);
+    bool is_crowded = newcomers_are_crowding(&newcomers, calls, unit->launches, unit == newest);
     struct demand demands[NEED_COUNT];
     int need = gpu->schedule.turn.need;
 

@@ -26,7 +26,8 @@ bool newcomers_are_familiar(const struct newcomers *newcomers)
     return newcomers->familiar >= FAMILIAR;
 }
 
-bool newcomers_are_crowding(const struct newcomers *newcomers, uint64_t calls, uint32_t launches)
+bool newcomers_are_crowding(const struct newcomers *newcomers, uint64_t calls, uint32_t launches,
+                            bool is_newest)
 {
     uint64_t since = calls - newcomers->calls;
 
@@ -35,5 +36,7 @@ bool newcomers_are_crowding(const struct newcomers *newcomers, uint64_t calls, u
     if (launches == 0)
         return since < SPACED_CALLS;
     /* One that has had the program to itself since it came may be gone before things settle. */
-    return since != launches && since < MIN(2 * (uint64_t)newcomers->count, SETTLED_CALLS);
+    if (is_newest && since == launches)
+        return false;
+    return since < MIN(2 * (uint64_t)newcomers->count, SETTLED_CALLS);
 }

@@ -23,5 +23,6 @@ bool newcomers_are_familiar(const struct newcomers *newcomers);
 
 /* They are still pouring in, as in a framework's first step, whose launches mostly load code. A
  * burst then sees little, and is better spent once the program has begun to repeat itself.
- * launches: those of the one that asks. */
-bool newcomers_are_crowding(const struct newcomers *newcomers, uint64_t calls, uint32_t launches);
+ * launches and is_newest are of the one that asks. */
+bool newcomers_are_crowding(const struct newcomers *newcomers, uint64_t calls, uint32_t launches,
+                            bool is_newest);

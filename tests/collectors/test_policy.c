@@ -145,7 +145,7 @@ TEST(a_few_kernels_never_crowd)
     uint64_t calls = arrive(&newcomers, 6, 1);
 
     assert_false(newcomers_are_many(&newcomers));
-    assert_false(newcomers_are_crowding(&newcomers, calls, 0));
+    assert_false(newcomers_are_crowding(&newcomers, calls, 0, false));
     assert_false(newcomers_are_familiar(&newcomers));
 }
 
@@ -154,9 +154,10 @@ TEST(a_frameworks_first_step_crowds_until_it_has_repeated_itself)
     struct newcomers newcomers = { 0 };
     uint64_t calls = arrive(&newcomers, 100, 1);
 
-    assert_true(newcomers_are_crowding(&newcomers, calls, 0));
-    assert_true(newcomers_are_crowding(&newcomers, calls + 50, 1));
-    assert_false(newcomers_are_crowding(&newcomers, calls + 200, 2));
+    assert_true(newcomers_are_crowding(&newcomers, calls, 0, false));
+    assert_true(newcomers_are_crowding(&newcomers, calls + 50, 1, false));
+    assert_true(newcomers_are_crowding(&newcomers, calls, 1, false));
+    assert_false(newcomers_are_crowding(&newcomers, calls + 200, 2, false));
 }
 
 TEST(many_kernels_that_come_one_at_a_time_do_not_crowd)
@@ -165,8 +166,8 @@ TEST(many_kernels_that_come_one_at_a_time_do_not_crowd)
     uint64_t calls = arrive(&newcomers, 100, 20);
 
     assert_true(newcomers_are_many(&newcomers));
-    assert_false(newcomers_are_crowding(&newcomers, calls, 0));
-    assert_false(newcomers_are_crowding(&newcomers, calls - 15, 5));
+    assert_false(newcomers_are_crowding(&newcomers, calls, 0, false));
+    assert_false(newcomers_are_crowding(&newcomers, calls - 15, 5, true));
 }
 
 TEST(graphs_that_bring_no_new_row_become_familiar_until_one_does)
