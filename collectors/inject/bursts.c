@@ -53,6 +53,7 @@ bool bursts_start(struct gpu *gpu)
     struct fault fault;
     int count;
 
+    gpu->burst_at_ns = 0;
     bursts_finish();
     LL_COUNT(gpu->pending, pending, count);
     if (gpu->must_restart || count == MAX_PENDING || !(pending = calloc(1, sizeof *pending)))

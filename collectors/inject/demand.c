@@ -47,6 +47,7 @@ static void aim_at(const struct gpu *gpu, const struct row *row, struct demand *
 
     demand->kernel_ns = row->coverage.kernel_ns;
     demand->sm_ns = demand->kernel_ns * MIN(blocks, gpu->record.sm_count);
+    demand->rhythm = row->rhythm;
 }
 
 static void add_want(struct survey *survey, const struct row *row, int need, uint32_t launches)

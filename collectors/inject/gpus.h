@@ -51,6 +51,7 @@ struct gpu {
     struct fault fault; /* how it failed; zero after an overflow */
     bool stalls_failed;
     bool burst_is_summoned;
+    uint64_t burst_at_ns;          /* steady clock, of one that a tick has planned; or 0 */
     struct pending_burst *pending; /* oldest first */
 };
 

@@ -98,6 +98,7 @@ static void add_time(struct row *row, uint64_t duration_ns, uint64_t end_ns)
     record->squared_deviations_ns2 += from_old_mean_ns * ((double)duration_ns - mean_ns(record));
     row->coverage.kernel_ns = MAX((uint64_t)mean_ns(record), 1);
     row->recent_ns += (double)duration_ns;
+    rhythm_note(&row->rhythm, end_ns - duration_ns, end_ns);
 }
 
 struct row *rows_add_launch(const trace_kernel *kernel, bool timed)

@@ -3,6 +3,7 @@
 
 #include "collectors/inject/functions.h"
 #include "collectors/policy/coverage.h"
+#include "collectors/policy/rhythm.h"
 #include "collectors/record/exact.h"
 
 struct row {
@@ -21,6 +22,7 @@ struct row {
     } * exact;         /* NULL until a capture is asked for */
     struct unit *unit; /* the latest to launch it outside a graph, or NULL */
     struct coverage coverage;
+    struct rhythm rhythm;
     double recent_ns;           /* GPU time, fading with age */
     uint64_t launches_per_slot; /* of the history */
     uint64_t slot_total_ns;

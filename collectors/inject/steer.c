@@ -1,5 +1,7 @@
 #include "collectors/inject/steer.h"
 
+#include <sys/param.h>
+
 #include "collectors/gpu/clock.h"
 #include "collectors/gpu/lock.h"
 #include "collectors/inject/bursts.h"
@@ -58,9 +60,23 @@ static void tend(struct gpu *gpu)
     if (plan.burst && outlook.busy < SELDOM_BUSY) {
         gpu->burst_is_summoned = true;
         units_summon();
-    } else if (plan.burst && bursts_due_ns() == UINT64_MAX) {
-        bursts_start(gpu);
+    } else if (plan.burst) {
+        gpu->burst_at_ns =
+            clock_steady_ns() + schedule_burst_delay_ns(&gpu->schedule, demands, clock_wall_ns());
     }
+}
+
+uint64_t steer_start_bursts(void)
+{
+    uint64_t next_ns = UINT64_MAX;
+
+    GPUS_EACH(gpu) {
+        if (gpu->burst_at_ns > clock_steady_ns())
+            next_ns = MIN(next_ns, gpu->burst_at_ns);
+        else if (gpu->burst_at_ns && bursts_due_ns() == UINT64_MAX)
+            bursts_start(gpu);
+    }
+    return next_ns;
 }
 
 static bool is_worth_tending(struct gpu *gpu, uint64_t now_ns)
@@ -108,6 +124,8 @@ void steer_tick(void)
         if (handover_is_silenced(gpu) && now_ns >= gpu->schedule.began_ns + SILENCE_NS &&
             handover_rest(gpu, false))
             gate_open();
+        /* If it is still wanted, it is aimed again by the newer records. */
+        gpu->burst_at_ns = 0;
         if (is_worth_tending(gpu, now_ns) && pauses_allow_steering(gpu))
             tend(gpu);
         worth_asking |= turns_are_possible(gpu);

@@ -6,6 +6,9 @@
 
 void steer_tick(void);
 
+/* Those that ticks have planned. It returns when the next is due, or UINT64_MAX. */
+uint64_t steer_start_bursts(void);
+
 /* On the thread that is destroying the context, which holds `own` places in the gate. */
 void steer_retire(CUcontext context, unsigned own);
 

@@ -186,6 +186,7 @@ static void leave_turn(struct gpu *gpu)
     gpu->exact_context = NULL;
     gpu->must_restart = false;
     gpu->burst_is_summoned = false;
+    gpu->burst_at_ns = 0;
     if (gpu->fault.result != CUPTI_SUCCESS)
         turns_release(gpu, RECORD_ACCESS_FAILED, fault_describe(&gpu->fault));
     gpu->fault = (struct fault){ 0 };

@@ -158,6 +158,8 @@ static uint64_t work(const struct gate_question *question)
         tick();
         tick_due_ns = clock_steady_ns() + TICK_NS;
     }
+
+    uint64_t start_ns = collecting && !gate_abandoned() ? steer_start_bursts() : UINT64_MAX;
     if (collecting)
         gpus_enter(NULL);
     stay_first_at_exit();
@@ -166,7 +168,7 @@ static uint64_t work(const struct gate_question *question)
             turns_unlock(gpu);
         return tick_due_ns;
     }
-    return bursts_are_urgent() ? bursts_due_ns() : MIN(tick_due_ns, bursts_due_ns());
+    return bursts_are_urgent() ? bursts_due_ns() : MIN(MIN(tick_due_ns, start_ns), bursts_due_ns());
 }
 
 static void finish(void)

@@ -1,1 +1,2 @@
-policy_sources = files('attribute.c', 'coverage.c', 'duty.c', 'newcomers.c', 'schedule.c', 'span.c', 'timeline.c', 'turn.c')
+policy_sources = files('attribute.c', 'coverage.c', 'duty.c', 'newcomers.c', 'rhythm.c',
+  'schedule.c', 'span.c', 'timeline.c', 'turn.c')

@@ -53,7 +53,9 @@
 #define SEEKING_PAUSE 1
 #define STEADY_PAUSE  30
 /* A kernel that this many bursts have missed runs seldom. */
-#define USUAL_SEARCH_BURSTS 2
+#define USUAL_SEARCH_BURSTS 3
+/* So that a kernel that no burst can satisfy does not keep them all from the rest of the step. */
+#define UNAIMED_EVERY 5
 /* Among many kernels a search can go on for good. Once a set has had this much CPU time, it gets
  * one part in so many of a core, unless the kernel on the screen is waiting for it. */
 #define CPU_ALLOWANCE_NS (4 * CLOCK_S)
@@ -283,12 +285,12 @@ static struct plan ticked_change(const struct schedule *schedule, int need,
     };
 }
 
-static struct plan ticked_burst(struct schedule *schedule, const struct demand *demand)
+static struct plan ticked_burst(const struct schedule *schedule, const struct demand *demand)
 {
     struct turn sparse = { .need = schedule->turn.need,
                            .interval_ns = turn_sparse_interval_ns(demand->kernel_ns) };
 
-    if (!is_pressing(demand) || schedule->search_bursts++ < USUAL_SEARCH_BURSTS ||
+    if (!is_pressing(demand) || schedule->search_bursts < USUAL_SEARCH_BURSTS ||
         sparse.interval_ns < 2 * schedule->turn.interval_ns)
         return (struct plan){ .burst = true };
     return (struct plan){ .change = true, .turn = sparse, .burst = true };
@@ -331,6 +333,19 @@ struct plan schedule_tick(struct schedule *schedule, const struct outlook *outlo
     return ticked_burst(schedule, &demands[present]);
 }
 
+uint64_t schedule_burst_delay_ns(const struct schedule *schedule,
+                                 const struct demand demands[NEED_COUNT], uint64_t now_ns)
+{
+    const struct demand *demand = &demands[schedule->turn.need];
+    uint64_t window_ns = turn_window_ns(schedule->turn.interval_ns);
+
+    if (!is_pressing(demand) || window_ns >= demand->rhythm.period_ns + demand->kernel_ns ||
+        schedule->search_bursts % UNAIMED_EVERY == UNAIMED_EVERY - 1)
+        return 0;
+    return rhythm_wait_ns(&demand->rhythm, now_ns,
+                          (window_ns - MIN(demand->kernel_ns, window_ns)) / 2);
+}
+
 void schedule_began(struct schedule *schedule, struct turn turn, uint64_t now_ns)
 {
     if (schedule->turn.need != NEED_NONE)
@@ -365,5 +380,6 @@ void schedule_burst_ended(struct schedule *schedule, uint64_t now_ns, uint64_t c
 {
     schedule->burst_ended_ns = now_ns;
     schedule->burst_cost_ns = cost_ns;
+    schedule->search_bursts++;
     spend_cpu(schedule, now_ns, cost_ns);
 }

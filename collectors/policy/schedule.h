@@ -6,6 +6,7 @@
  * which keeps long programs fresh and holds them as little as it can. */
 #pragma once
 
+#include "collectors/policy/rhythm.h"
 #include "collectors/policy/turn.h"
 
 /* Of recent GPU time. Less does not call for a turn unless the program can spare the time. */
@@ -20,7 +21,7 @@ struct schedule {
     unsigned refusals;              /* in a row */
     uint64_t not_before_ns;         /* after a refusal */
     unsigned sparser;               /* added to the PC period after overflows */
-    unsigned search_bursts;         /* by ticks in this turn, since its need was last met */
+    unsigned search_bursts;         /* in this turn, since its need was last met */
     uint64_t burst_ended_ns;
     uint64_t burst_cost_ns;
     uint64_t cpu_repaid_ns[NEED_COUNT]; /* when a set's share of a core has paid for its past */
@@ -40,12 +41,13 @@ struct outlook {
 
 /* A need, among some rows. */
 struct demand {
-    double share;       /* of recent GPU time, in the rows that have the need */
-    bool wanted;        /* by any row */
-    bool is_watched;    /* by the row that is selected on the screen */
-    uint64_t kernel_ns; /* the duration to sample for; 0 if unknown */
-    uint64_t sm_ns;     /* that duration, times the SMs that the kernel keeps busy */
-    uint32_t launches;  /* how many more should meet the need */
+    double share;         /* of recent GPU time, in the rows that have the need */
+    bool wanted;          /* by any row */
+    bool is_watched;      /* by the row that is selected on the screen */
+    uint64_t kernel_ns;   /* the duration to sample for; 0 if unknown */
+    uint64_t sm_ns;       /* that duration, times the SMs that the kernel keeps busy */
+    uint32_t launches;    /* how many more should meet the need */
+    struct rhythm rhythm; /* of the kernel to sample for */
 };
 
 struct plan {
@@ -74,6 +76,10 @@ struct plan schedule_answer(const struct schedule *schedule, const struct outloo
 /* For a GPU that has run kernels lately. */
 struct plan schedule_tick(struct schedule *schedule, const struct outlook *outlook,
                           const struct demand demands[NEED_COUNT]);
+
+/* For how long to put off a burst that a tick has planned. now_ns is by the trace's clock. */
+uint64_t schedule_burst_delay_ns(const struct schedule *schedule,
+                                 const struct demand demands[NEED_COUNT], uint64_t now_ns);
 
 /* For a sampler that has overflowed or failed. */
 struct plan schedule_restart(const struct schedule *schedule,

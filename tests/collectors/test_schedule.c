@@ -214,7 +214,7 @@ TEST(the_selected_kernel_may_have_more_and_leaves_no_debt)
     assert_true(schedule_tick(&schedule, &outlook, demands).burst);
 }
 
-/* The interval after three bursts, each of which finds such a kernel or misses it. */
+/* The interval after four bursts, each of which finds such a kernel or misses it. */
 static uint64_t interval_after_bursts(uint64_t kernel_ns, bool found)
 {
     struct outlook outlook = { .now_ns = HOUR_NS, .budget_ns = CLOCK_S, .busy = 1 };
@@ -224,7 +224,7 @@ static uint64_t interval_after_bursts(uint64_t kernel_ns, bool found)
 
     schedule_init(&schedule, 1);
     schedule_began(&schedule, usual, outlook.now_ns);
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 4; i++) {
         outlook.now_ns += CLOCK_S;
         demands[NEED_FIRST_SET].share = 0.1;
 
@@ -247,6 +247,63 @@ TEST(bursts_grow_for_a_kernel_that_they_miss_as_far_as_it_stays_resolved)
     assert_int_equal(interval_after_bursts(2000 * US, false), 30 * US);
     assert_int_equal(interval_after_bursts(64 * US, false), 2 * US);
     assert_int_equal(interval_after_bursts(100000 * US, false), 500 * US);
+}
+
+/* Three launches of 100 us in each step, the last step beginning at HOUR_NS. */
+static struct demand once_a_step(uint64_t step_ns)
+{
+    struct demand demand = { .share = 0.1, .kernel_ns = 100 * US };
+
+    for (uint64_t at_ns = HOUR_NS - 5 * step_ns; at_ns <= HOUR_NS; at_ns += step_ns)
+        for (uint64_t i = 0; i < 3; i++)
+            rhythm_note(&demand.rhythm, at_ns + i * 300 * US, at_ns + i * 300 * US + 100 * US);
+    return demand;
+}
+
+static uint64_t burst_delay_ns(struct demand demand, uint64_t now_ns, unsigned missed)
+{
+    struct demand demands[NEED_COUNT] = { [NEED_FIRST_SET] = demand };
+    struct schedule schedule;
+
+    schedule_init(&schedule, 1);
+    schedule_began(&schedule, (struct turn){ .need = NEED_FIRST_SET, .interval_ns = 6 * US }, 0);
+    while (missed--)
+        schedule_burst_ended(&schedule, 0, 0);
+    return schedule_burst_delay_ns(&schedule, demands, now_ns);
+}
+
+TEST(a_burst_waits_to_have_a_wanted_kernels_next_return_in_its_middle)
+{
+    for (unsigned short seed = 0; seed < 200; seed++) {
+        struct chance chance = chance_from(seed);
+        uint64_t step_ns = chance_between(&chance, 8000, 1000000) * US;
+        uint64_t now_ns = HOUR_NS + chance_between(&chance, 1000, 400000) * US;
+        uint64_t delay_ns = burst_delay_ns(once_a_step(step_ns), now_ns, 0);
+        uint64_t middle_ns = now_ns + delay_ns + turn_window_ns(6 * US) / 2;
+
+        assert_in_range(delay_ns, 1, step_ns);
+        assert_int_equal((middle_ns - HOUR_NS) % step_ns, 50 * US);
+    }
+}
+
+TEST(a_burst_waits_for_no_kernel_that_is_covered_irregular_rare_or_gone)
+{
+    uint64_t step_ns = 20 * CLOCK_MS, now_ns = HOUR_NS + 5 * step_ns;
+    struct demand covered = once_a_step(step_ns), irregular = covered;
+
+    covered.share = 0;
+    rhythm_note(&irregular.rhythm, HOUR_NS + 2 * step_ns, HOUR_NS + 2 * step_ns + 100 * US);
+    assert_int_equal(burst_delay_ns(covered, now_ns, 0), 0);
+    assert_int_equal(burst_delay_ns(irregular, now_ns, 0), 0);
+    assert_int_equal(burst_delay_ns(once_a_step(2 * CLOCK_S), now_ns, 0), 0);
+    assert_int_equal(burst_delay_ns(once_a_step(step_ns), now_ns + CLOCK_S, 0), 0);
+}
+
+TEST(one_burst_in_five_is_left_to_chance)
+{
+    for (unsigned missed = 0; missed < 10; missed++)
+        assert_int_equal(burst_delay_ns(once_a_step(20 * CLOCK_MS), HOUR_NS, missed) == 0,
+                         missed % 5 == 4);
 }
 
 TEST(overflows_make_the_period_sparser_but_only_so_far)
@@ -279,6 +336,9 @@ int main(void)
         cmocka_unit_test(a_search_that_never_ends_gets_a_sixteenth_of_a_core),
         cmocka_unit_test(the_selected_kernel_may_have_more_and_leaves_no_debt),
         cmocka_unit_test(bursts_grow_for_a_kernel_that_they_miss_as_far_as_it_stays_resolved),
+        cmocka_unit_test(a_burst_waits_to_have_a_wanted_kernels_next_return_in_its_middle),
+        cmocka_unit_test(a_burst_waits_for_no_kernel_that_is_covered_irregular_rare_or_gone),
+        cmocka_unit_test(one_burst_in_five_is_left_to_chance),
         cmocka_unit_test(overflows_make_the_period_sparser_but_only_so_far),
     };
 
