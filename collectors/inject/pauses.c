@@ -5,6 +5,7 @@
 #include "collectors/inject/debug.h"
 #include "collectors/inject/intake.h"
 #include "collectors/inject/publish.h"
+#include "collectors/inject/rows.h"
 #include "collectors/inject/settings.h"
 #include "collectors/inject/untraced.h"
 #include "collectors/policy/duty.h"
@@ -65,6 +66,13 @@ static void pause_trace(void)
     debug(duty.is_paused ? "trace paused" : "trace not paused");
 }
 
+/* Otherwise bursts would be aimed at the ends of pauses, when none can start. */
+static void forget_rhythms(void)
+{
+    for (uint32_t id = 0; id < rows_count(); id++)
+        rows_at(id)->rhythm = (struct rhythm){ 0 };
+}
+
 /* A thread that waits in the driver must not keep the trace off. Launches are held back even if the
  * gate does not close, so only one that was blocked in the driver throughout can count twice. */
 static void resume_trace(void)
@@ -83,6 +91,7 @@ static void resume_trace(void)
     if (resumed) {
         duty_traces(&duty, clock_steady_ns());
         has_just_resumed = true;
+        forget_rhythms();
         debug("trace resumed");
     } else if (is_allowed) {
         may_pause = false;

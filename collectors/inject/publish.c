@@ -73,21 +73,26 @@ static bool is_due(bool *changed, bool whole)
     return due;
 }
 
-static void add_activity(struct gpu *gpu, bool whole, bool with_bulk)
+static void add_activity(struct gpu *gpu, bool whole)
 {
-    const struct timeline *timeline = &gpu->timeline;
-    struct record_activity activity = timeline_activity(timeline);
-    struct record_recent recent = { .device = gpu->record.ordinal };
+    struct record_activity activity = timeline_activity(&gpu->timeline);
 
     activity.device = gpu->record.ordinal;
     if (whole || memcmp(&activity, &gpu->published_activity, sizeof activity) != 0)
         ADD(RECORD_ACTIVITY, &activity);
     gpu->published_activity = activity;
-    if (whole || (with_bulk && timeline->swept != gpu->published_events)) {
-        recorder_add(RECORD_RECENT, &recent, sizeof recent, timeline->latest,
-                     MIN(timeline->swept, RECORD_RECENT_KEPT) * sizeof *timeline->latest);
-        gpu->published_events = timeline->swept;
-    }
+}
+
+static void add_recent(struct gpu *gpu, bool whole)
+{
+    static struct record_event events[RECORD_RECENT_KEPT];
+    struct record_recent recent = { .device = gpu->record.ordinal };
+    uint64_t count = timeline_latest(&gpu->timeline, events);
+
+    if (whole || count != gpu->published_events)
+        recorder_add(RECORD_RECENT, &recent, sizeof recent, events,
+                     MIN(count, RECORD_RECENT_KEPT) * sizeof *events);
+    gpu->published_events = count;
 }
 
 static void add_gpu(struct gpu *gpu, bool whole)
@@ -216,8 +221,11 @@ static void add_batch(bool whole, bool ended)
     GPUS_EACH(gpu)
         add_gpu(gpu, whole);
     add_rows(whole);
-    GPUS_EACH(gpu)
-        add_activity(gpu, whole, with_bulk);
+    GPUS_EACH(gpu) {
+        add_activity(gpu, whole);
+        if (whole || with_bulk)
+            add_recent(gpu, whole);
+    }
     add_ranges(whole);
     failures_visit(whole, add_failure);
     add_stalls(whole, with_bulk);

@@ -73,7 +73,7 @@ uint64_t steer_start_bursts(void)
     GPUS_EACH(gpu) {
         if (gpu->burst_at_ns > clock_steady_ns())
             next_ns = MIN(next_ns, gpu->burst_at_ns);
-        else if (gpu->burst_at_ns && bursts_due_ns() == UINT64_MAX)
+        else if (gpu->burst_at_ns && bursts_due_ns() == UINT64_MAX && !captures_open_since_ns())
             bursts_start(gpu);
     }
     return next_ns;

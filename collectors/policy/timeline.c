@@ -3,6 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "collectors/gpu/clock.h"
+
+#define FAR_BEHIND_NS (500 * CLOCK_MS)
+
 static void add_shared(struct timeline_leader *launch, uint64_t from_ns, uint64_t until_ns,
                        const struct timeline_sink *sink)
 {
@@ -114,18 +118,32 @@ static void take(struct timeline *timeline, struct span span, const struct timel
         sink->busy(sink->context, span);
 }
 
-/* Records come a thread at a time, so the latest to arrive would have gaps that the GPU had not. */
-static void keep(struct timeline *timeline, struct span span)
+static struct record_event event_of(struct span span)
 {
     bool is_copy = span.row == SPAN_COPY;
 
-    timeline->latest[timeline->swept++ % RECORD_RECENT_KEPT] = (struct record_event){
-        .start_ns = span.start_ns,
-        .end_ns = span.end_ns,
-        .stream = span.stream,
-        .is_copy = is_copy,
-        .id = is_copy ? span.copy_kind : span.row,
-    };
+    return (struct record_event){ .start_ns = span.start_ns,
+                                  .end_ns = span.end_ns,
+                                  .stream = span.stream,
+                                  .is_copy = is_copy,
+                                  .id = is_copy ? span.copy_kind : span.row };
+}
+
+/* Records come a thread at a time, so those that are waiting have gaps that the GPU had not. They
+ * are shown only if the sweep is far behind, as it is while a deep queue drains. */
+uint64_t timeline_latest(const struct timeline *timeline,
+                         struct record_event ret[RECORD_RECENT_KEPT])
+{
+    const struct spans *waiting = &timeline->waiting;
+    size_t count = waiting->count;
+
+    memcpy(ret, timeline->latest, sizeof timeline->latest);
+    if (count == 0 ||
+        waiting->items[count - 1].start_ns < waiting->items[0].start_ns + FAR_BEHIND_NS)
+        return timeline->swept;
+    for (size_t i = count - MIN(count, RECORD_RECENT_KEPT); i < count; i++)
+        ret[(timeline->swept + i) % RECORD_RECENT_KEPT] = event_of(waiting->items[i]);
+    return timeline->swept + count;
 }
 
 void timeline_sweep(struct timeline *timeline, uint64_t complete_ns,
@@ -137,7 +155,7 @@ void timeline_sweep(struct timeline *timeline, uint64_t complete_ns,
     spans_sort(waiting);
     for (; taken < waiting->count && waiting->items[taken].start_ns < complete_ns; taken++) {
         take(timeline, waiting->items[taken], sink);
-        keep(timeline, waiting->items[taken]);
+        timeline->latest[timeline->swept++ % RECORD_RECENT_KEPT] = event_of(waiting->items[taken]);
     }
     if (taken == 0)
         return;

@@ -39,6 +39,10 @@ void timeline_resume(struct timeline *timeline, uint64_t now_ns);
 /* The activity, drawn out to the latest untraced launch. */
 struct record_activity timeline_activity(const struct timeline *timeline);
 
+/* Fills a ring with the latest launches and copies. It returns how many have gone into it. */
+uint64_t timeline_latest(const struct timeline *timeline,
+                         struct record_event ret[RECORD_RECENT_KEPT]);
+
 /* Takes the spans that start before complete_ns, by which time all have been added. */
 void timeline_sweep(struct timeline *timeline, uint64_t complete_ns,
                     const struct timeline_sink *sink);

@@ -165,7 +165,8 @@ static void ignore_busy(void *context, struct span stretch)
 /* One thread launches the kernels, and another the memsets between them. */
 TEST(the_latest_events_have_no_gaps_when_records_come_a_thread_at_a_time)
 {
-    static struct timeline timeline;
+    struct timeline timeline = { 0 };
+    struct record_event latest[RECORD_RECENT_KEPT];
     const uint32_t count = 3 * RECORD_RECENT_KEPT;
 
     for (uint32_t thread = 0; thread < 2; thread++)
@@ -178,14 +179,33 @@ TEST(the_latest_events_have_no_gaps_when_records_come_a_thread_at_a_time)
                                                             .copy_kind = RECORD_COPY_MEMSET }));
     timeline_sweep(&timeline, UINT64_MAX, &(struct timeline_sink){ .busy = ignore_busy });
 
-    assert_int_equal(timeline.swept, count);
+    assert_int_equal(timeline_latest(&timeline, latest), count);
     for (uint32_t i = count - RECORD_RECENT_KEPT; i < count; i++) {
-        const struct record_event *event = &timeline.latest[i % RECORD_RECENT_KEPT];
+        const struct record_event *event = &latest[i % RECORD_RECENT_KEPT];
 
         assert_int_equal(event->start_ns, (i + 1) * CLOCK_US);
         assert_int_equal(event->stream, 7);
         assert_int_equal(event->is_copy, i % 2);
         assert_int_equal(event->id, i % 2 ? RECORD_COPY_MEMSET : i);
+    }
+    spans_deinit(&timeline.waiting);
+}
+
+TEST(events_that_wait_are_shown_once_the_sweep_is_half_a_second_behind)
+{
+    struct timeline timeline = { 0 };
+    struct record_event latest[RECORD_RECENT_KEPT];
+
+    for (uint32_t ms = 1; ms <= 2000; ms++) {
+        assert_true(spans_add(
+            &timeline.waiting,
+            (struct span){ .start_ns = ms * CLOCK_MS, .end_ns = ms * CLOCK_MS + 1, .row = ms }));
+        timeline_sweep(&timeline, 2 * CLOCK_MS, &(struct timeline_sink){ .busy = ignore_busy });
+
+        uint64_t count = timeline_latest(&timeline, latest);
+        assert_int_equal(count, ms < 502 ? 1 : ms);
+        for (uint64_t i = count - MIN(count, RECORD_RECENT_KEPT); i < count; i++)
+            assert_int_equal(latest[i % RECORD_RECENT_KEPT].id, i + 1);
     }
     spans_deinit(&timeline.waiting);
 }
@@ -197,6 +217,7 @@ int main(void)
         cmocka_unit_test(a_launch_is_shared_once_if_other_work_overlaps_over_a_tenth_of_it),
         cmocka_unit_test(short_work_side_by_side_does_not_add_up_to_a_tenth),
         cmocka_unit_test(the_latest_events_have_no_gaps_when_records_come_a_thread_at_a_time),
+        cmocka_unit_test(events_that_wait_are_shown_once_the_sweep_is_half_a_second_behind),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
