@@ -7,10 +7,6 @@
 #include "collectors/gpu/device.h"
 #include "collectors/inject/settings.h"
 
-/* What tracing adds to a launch that closely follows another; docs/performance.md has the method.
- */
-#define TRACING_COST_NS 1500
-
 static struct gpu *by_ordinal[RECORD_MAX_DEVICES];
 static struct gpu *list;
 
@@ -44,8 +40,8 @@ uint64_t gpus_tracing_ns(void)
     uint64_t most = 0;
 
     GPUS_EACH(gpu)
-        most = MAX(most, gpu->timeline.close_launches);
-    return most * TRACING_COST_NS;
+        most = MAX(most, gpu->timeline.tracing_ns);
+    return most;
 }
 
 bool gpus_enter(CUcontext context)

@@ -91,7 +91,8 @@ static void take_kernel(const trace_kernel *kernel)
         add_span(gpu, (struct span){ .start_ns = kernel->start,
                                      .end_ns = kernel->end,
                                      .row = row->record.id,
-                                     .stream = kernel->streamId });
+                                     .stream = kernel->streamId,
+                                     .in_graph = kernel->graphId != 0 });
 
     struct unit_launch launch = units_link(kernel->correlationId, kernel->graphId != 0, row);
     captures_note(row, launch.unit, kernel);

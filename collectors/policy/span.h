@@ -12,7 +12,8 @@ struct span {
     uint64_t end_ns;
     uint32_t row; /* or SPAN_COPY, for a copy or memset */
     /* Packed, because a million spans can be waiting. */
-    uint32_t stream : 29;
+    uint32_t stream : 28;
+    uint32_t in_graph : 1;
     uint32_t copy_kind : 3; /* an enum record_copy_kind */
 };
 

@@ -7,6 +7,10 @@
 
 #define FAR_BEHIND_NS (500 * CLOCK_MS)
 
+/* What tracing adds to a launch that closely follows another; see docs/performance.md. */
+#define STREAM_LAUNCH_COST_NS 1500
+#define GRAPH_LAUNCH_COST_NS  500
+
 static void add_shared(struct timeline_leader *launch, uint64_t from_ns, uint64_t until_ns,
                        const struct timeline_sink *sink)
 {
@@ -78,7 +82,8 @@ static void add_to_totals(struct timeline *timeline, struct span span, uint64_t 
     if (!untraced_ns && span.start_ns > reach_ns &&
         span.start_ns - reach_ns < RECORD_SHORT_GAP_NS) {
         timeline->short_gap_ns += span.start_ns - reach_ns;
-        timeline->close_launches += is_kernel;
+        if (is_kernel)
+            timeline->tracing_ns += span.in_graph ? GRAPH_LAUNCH_COST_NS : STREAM_LAUNCH_COST_NS;
     }
     timeline->busy_ns += new_reach_ns - MAX(reach_ns, span.start_ns);
     if (!is_kernel || span.end_ns <= activity->last_ns)

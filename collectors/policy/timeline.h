@@ -9,7 +9,7 @@
 struct timeline {
     struct spans waiting;            /* add to this */
     struct record_activity activity; /* all but its copies */
-    uint64_t close_launches;         /* those that began a short gap after other work ended */
+    uint64_t tracing_ns;             /* an estimate of what tracing has added to the program */
     uint64_t busy_ns;                /* these two run on past the last kernel */
     uint64_t short_gap_ns;
     uint64_t copies_reach_ns;

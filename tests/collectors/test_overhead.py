@@ -98,6 +98,20 @@ def test_a_cheap_program_is_traced_throughout(record):
     assert "untraced_ns" not in run.profile["processes"][0]
 
 
+@pytest.mark.parametrize(
+    ("steps", "cost_ns"),
+    [
+        (["launch a 40 100"], 1500),
+        (["capture", "launch a 40 100", "end-capture", "graph"], 500),
+    ],
+    ids=["stream", "graph"],
+)
+def test_a_launch_close_behind_another_is_charged_by_its_kind(record, steps, cost_ns):
+    """The first kernel outlasts the calls, so all the others queue up behind it."""
+    run = record("start", "launch first 1 1000000", *steps, "sync", options=["--trace-only"])
+    assert run.profile["processes"][0]["tracing_ns"] == 40 * cost_ns
+
+
 @pytest.mark.parametrize("value", ["0", "-5", "101", "five", "nan", "1e1", "2,5", "5%%"])
 def test_a_bad_value_is_refused(warptop, value):
     done = warptop("record", f"--overhead={value}", "touch", "ran")
