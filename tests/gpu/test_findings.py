@@ -40,6 +40,14 @@ def test_sampling_alone_names_each_cause_and_the_mended_forms_are_faster(record,
         assert after < 0.8 * before, slow
 
 
+def test_the_library_gemm_is_judged_by_the_tensor_pipe_and_not_scolded(record, samples):
+    run = record(samples, "--launches", "100", "tensor-gemm")
+    assert run.done.returncode == 0
+    row = max(run.snapshot["kernels"], key=lambda each: each["total_ns"])
+    assert "tensor" in row["verdict"]["label"]
+    assert problems(row) == []
+
+
 def test_sampling_names_the_causes_in_kernels_that_the_rules_were_not_written_from(
     record, nvcc, tmp_path
 ):
