@@ -29,7 +29,9 @@ static bool claim(struct gpu *gpu)
 {
     struct turn turn = { .need = NEED_FIRST_SET, .interval_ns = turn_interval_ns(0) };
 
-    return gpu->exact_context || gpu->schedule.turn.need != NEED_NONE || turns_claim(gpu, turn);
+    if (gpu->schedule.turn.need != NEED_NONE)
+        return turns_wake(gpu);
+    return gpu->exact_context || turns_claim(gpu, turn);
 }
 
 /* Stalls come first, because their sampler sees a kernel of any length from its first launch. */

@@ -100,6 +100,9 @@ bool handover_rest_for_capture(struct gpu *gpu)
 
 bool handover_change(struct gpu *gpu, struct turn turn)
 {
+    /* If it fails, retry_ns keeps the turn from beginning. */
+    if (turn.need == NEED_STALLS)
+        turns_wake(gpu);
     turns_end(gpu);
     if (turn.need != NEED_STALLS) {
         gate_open();

@@ -35,6 +35,8 @@ static bool needs_rest(const struct gpu *gpu)
 
 static bool carry_out(struct gpu *gpu, struct turn turn)
 {
+    if (turn.need == NEED_STALLS && !turns_wake(gpu))
+        return false;
     /* PM sampling takes its time to stop, but does not need the program to wait for that. */
     if (!needs_rest(gpu))
         turns_end(gpu);
@@ -55,7 +57,9 @@ static void tend(struct gpu *gpu)
 
     if (gpu->must_restart && !plan.change)
         plan = schedule_restart(&gpu->schedule, demands);
-    if (plan.change && !carry_out(gpu, plan.turn))
+    if (plan.doze)
+        turns_doze(gpu);
+    if ((plan.change && !carry_out(gpu, plan.turn)) || (plan.burst && !turns_wake(gpu)))
         return;
     if (plan.burst && outlook.busy < SELDOM_BUSY) {
         gpu->burst_is_summoned = true;

@@ -192,6 +192,28 @@ static void leave_turn(struct gpu *gpu)
     gpu->fault = (struct fault){ 0 };
 }
 
+void turns_doze(struct gpu *gpu)
+{
+    bursts_finish();
+    pm_disable(gpu->pm);
+    gpu->burst_is_summoned = false;
+    schedule_dozed(&gpu->schedule);
+    debug("dozing");
+}
+
+bool turns_wake(struct gpu *gpu)
+{
+    if (!gpu->schedule.is_dozing)
+        return true;
+    if (!begin_set(gpu, gpu->schedule.turn)) {
+        leave_turn(gpu);
+        return false;
+    }
+    schedule_woke(&gpu->schedule, clock_steady_ns());
+    debug("awake");
+    return true;
+}
+
 void turns_abandon(struct gpu *gpu)
 {
     turns_drain(gpu);

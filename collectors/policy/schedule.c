@@ -36,8 +36,8 @@
 /* A period up to four times as long as that still serves. */
 #define PERIOD_SLACK 2
 
-/* PM costs nothing between bursts, so a covered program spends most of its time there. A round
- * holds it for two switches, which is within the budget's refill. */
+/* A set's turn costs nothing while it dozes, so a covered program spends most of its time there. A
+ * round holds it for two switches, which is within the budget's refill. */
 #define STALLS_TURN_NS (2 * CLOCK_S)
 #define DENSE_TURN_NS  (200 * CLOCK_MS)
 /* A program that hardly uses the GPU is probably still starting, and stalls cover whatever comes.
@@ -49,9 +49,14 @@
 #define RETURN_NS        (125 * CLOCK_MS)
 #define BACKOFF_NS       (250 * CLOCK_MS)
 
-/* The pause after a burst, in multiples of the CPU time that it took to read. */
-#define SEEKING_PAUSE 1
-#define STEADY_PAUSE  30
+/* The pause after a burst, in multiples of the CPU time that it took to read. The steady one also
+ * pays for waking. */
+#define SEEKING_PAUSE         1
+#define LONGEST_SEEKING_PAUSE 15
+#define STEADY_PAUSE          20
+/* An open session draws power, which slows a GPU that is at its cap, so it is closed for a pause of
+ * this length. A turn begins awake for as long, because further launches may be about to ask. */
+#define DOZE_NS CLOCK_S
 /* A kernel that this many bursts have missed runs seldom. */
 #define USUAL_SEARCH_BURSTS 3
 /* So that a kernel that no burst can satisfy does not keep them all from the rest of the step. */
@@ -174,7 +179,7 @@ struct plan schedule_answer(const struct schedule *schedule, const struct outloo
     const struct demand *demand = &demands[need];
     unsigned period = is_last_resort ? PERIOD_DENSE : MIN(period_for(demand), PERIOD_DENSE);
     struct plan plan = {
-        .change = !serves(&schedule->turn, need, demand) ||
+        .change = schedule->is_dozing || !serves(&schedule->turn, need, demand) ||
                   (need == NEED_STALLS && needs_denser(schedule, outlook, demand)),
         .turn = turn_for(schedule, need, demand->kernel_ns, period),
         .burst = need != NEED_STALLS,
@@ -265,11 +270,18 @@ static bool burst_is_due(const struct schedule *schedule, const struct demand *d
 {
     uint64_t age_ns = now_ns - schedule->began_ns;
     /* The longer a search goes on, the less of a core it gets. */
-    uint64_t pause = is_pressing(demand) ? MIN(SEEKING_PAUSE + age_ns / CLOCK_S, STEADY_PAUSE / 2)
-                                         : STEADY_PAUSE;
+    uint64_t seeking = MIN(SEEKING_PAUSE + age_ns / CLOCK_S, LONGEST_SEEKING_PAUSE);
+    uint64_t pause_ns = is_pressing(demand) ? seeking * schedule->burst_cost_ns
+                                            : STEADY_PAUSE * (schedule->burst_cost_ns + SWITCH_NS);
 
-    return now_ns >= schedule->burst_ended_ns + pause * schedule->burst_cost_ns &&
-           has_cpu_left(schedule, demand, now_ns);
+    return now_ns >= schedule->burst_ended_ns + pause_ns && has_cpu_left(schedule, demand, now_ns);
+}
+
+static bool should_doze(const struct schedule *schedule, const struct demand *demand,
+                        uint64_t now_ns)
+{
+    return !schedule->is_dozing && now_ns >= schedule->began_ns + DOZE_NS &&
+           !burst_is_due(schedule, demand, now_ns + DOZE_NS);
 }
 
 static struct plan ticked_change(const struct schedule *schedule, int need,
@@ -329,7 +341,7 @@ struct plan schedule_tick(struct schedule *schedule, const struct outlook *outlo
     if (!is_pressing(&demands[present]))
         schedule->search_bursts = 0;
     if (!burst_is_due(schedule, &demands[present], outlook->now_ns))
-        return (struct plan){ 0 };
+        return (struct plan){ .doze = should_doze(schedule, &demands[present], outlook->now_ns) };
     return ticked_burst(schedule, &demands[present]);
 }
 
@@ -353,8 +365,20 @@ void schedule_began(struct schedule *schedule, struct turn turn, uint64_t now_ns
     if (turn.need != NEED_NONE)
         schedule->fruitless[turn.need]++;
     schedule->turn = turn;
+    schedule->is_dozing = false;
     schedule->began_ns = now_ns;
     schedule->search_bursts = 0;
+    spend_cpu(schedule, now_ns, SWITCH_NS);
+}
+
+void schedule_dozed(struct schedule *schedule)
+{
+    schedule->is_dozing = true;
+}
+
+void schedule_woke(struct schedule *schedule, uint64_t now_ns)
+{
+    schedule->is_dozing = false;
     spend_cpu(schedule, now_ns, SWITCH_NS);
 }
 

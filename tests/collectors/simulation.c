@@ -85,6 +85,10 @@ static void finish_burst(struct simulation *sim, bool holds)
 /* Unless a launch is waiting, PM sampling starts and stops behind the program's back. */
 static void carry_out(struct simulation *sim, struct plan plan, bool asked)
 {
+    if (plan.doze)
+        schedule_dozed(&sim->schedule);
+    if (plan.burst && !plan.change && sim->schedule.is_dozing)
+        schedule_woke(&sim->schedule, sim->now_ns);
     if (plan.change) {
         hold(sim, sim->schedule.turn.need == NEED_STALLS ? PC_DISABLE_NS : asked * PM_DISABLE_NS);
         hold(sim, plan.turn.need == NEED_STALLS ? PC_ENABLE_NS : asked * PM_ENABLE_NS);

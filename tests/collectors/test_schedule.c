@@ -1,4 +1,6 @@
 /* The schedule, deciding for simulated programs. */
+#include <sys/param.h>
+
 #include "tests/analysis/testing.h"
 #include "tests/collectors/chance.h"
 #include "tests/collectors/simulation.h"
@@ -164,29 +166,82 @@ TEST(ticks_keep_the_last_of_the_budget_until_the_program_has_started)
     assert_true(schedule_tick(&schedule, &outlook, demands).change);
 }
 
-/* An hour of ticks for counters that are always wanted. It returns the part of a core that they
- * took, at an H200's costs. */
-static double search_in_vain(uint64_t one_kernel_ns, uint64_t other_kernel_ns, bool watched)
+/* Parts of an hour. */
+struct usage {
+    double cpu, awake;
+    uint64_t longest_pause_ns;
+};
+
+/* An hour of ticks at an H200's costs, with this share of the time always lacking counters. */
+static struct usage tick_for_an_hour(double share, uint64_t one_kernel_ns, uint64_t other_kernel_ns,
+                                     bool watched)
 {
     struct outlook outlook = { .now_ns = HOUR_NS, .budget_ns = CLOCK_S, .busy = 1 };
-    struct demand demands[NEED_COUNT] = { [NEED_FIRST_SET] = { .share = 0.1, .wanted = true } };
+    struct demand demands[NEED_COUNT] = { [NEED_FIRST_SET] = { .share = share, .wanted = true } };
     const uint64_t burst_ns = 160 * CLOCK_MS, enable_ns = 100 * CLOCK_MS;
+    struct usage usage = { 0 };
     struct schedule schedule;
-    uint64_t cpu_ns = 0;
 
     schedule_init(&schedule, 1);
-    for (int tick = 0; outlook.now_ns < 2 * HOUR_NS; tick++, outlook.now_ns += 100 * CLOCK_MS) {
+    for (int tick = 0; outlook.now_ns < 2 * HOUR_NS; tick++) {
+        uint64_t tick_ns = outlook.now_ns;
+
         demands[NEED_FIRST_SET].kernel_ns = tick / 7 % 2 ? one_kernel_ns : other_kernel_ns;
         demands[NEED_FIRST_SET].is_watched = watched;
 
         struct plan plan = schedule_tick(&schedule, &outlook, demands);
+        bool enables = plan.change || schedule.is_dozing;
+        if (plan.doze)
+            schedule_dozed(&schedule);
         if (plan.change)
-            schedule_began(&schedule, plan.turn, outlook.now_ns);
+            schedule_began(&schedule, plan.turn, tick_ns);
+        if (plan.burst && schedule.is_dozing)
+            schedule_woke(&schedule, tick_ns);
+        if (plan.burst && schedule.burst_ended_ns)
+            usage.longest_pause_ns = MAX(usage.longest_pause_ns, tick_ns - schedule.burst_ended_ns);
         if (plan.burst)
             schedule_burst_ended(&schedule, outlook.now_ns += burst_ns, burst_ns);
-        cpu_ns += plan.burst * (burst_ns + plan.change * enable_ns);
+        outlook.now_ns += 100 * CLOCK_MS;
+        usage.cpu += (double)(plan.burst * (burst_ns + enables * enable_ns)) / HOUR_NS;
+        usage.awake += (double)(!schedule.is_dozing * (outlook.now_ns - tick_ns)) / HOUR_NS;
     }
-    return (double)cpu_ns / HOUR_NS;
+    return usage;
+}
+
+static double search_in_vain(uint64_t one_kernel_ns, uint64_t other_kernel_ns, bool watched)
+{
+    return tick_for_an_hour(0.1, one_kernel_ns, other_kernel_ns, watched).cpu;
+}
+
+TEST(a_covered_program_has_no_session_open_for_most_of_the_time)
+{
+    struct usage usage = tick_for_an_hour(0, 100 * US, 100 * US, false);
+
+    /* Of which 7 points are the turns for stalls. */
+    assert_in_range(100 * usage.awake, 10, 16);
+    assert_in_range(1000 * usage.cpu, 40, 62);
+    assert_in_range(usage.longest_pause_ns, 4 * CLOCK_S, 7 * CLOCK_S);
+}
+
+TEST(a_turn_begins_awake_and_a_launch_that_finds_it_dozing_gets_a_new_one)
+{
+    struct outlook outlook = { .now_ns = HOUR_NS, .budget_ns = 2 * CLOCK_S, .busy = 1 };
+    struct demand covered[NEED_COUNT] = { 0 };
+    struct demand asking[NEED_COUNT] = { [NEED_FIRST_SET] = { .wanted = true } };
+    uint8_t attempts[NEED_COUNT] = { 0 };
+    struct schedule schedule;
+
+    schedule_init(&schedule, 1);
+    schedule_began(&schedule, (struct turn){ .need = NEED_FIRST_SET }, HOUR_NS);
+    schedule_burst_ended(&schedule, HOUR_NS, 160 * CLOCK_MS);
+    assert_false(schedule_tick(&schedule, &outlook, covered).doze);
+    assert_false(schedule_answer(&schedule, &outlook, asking, attempts).change);
+
+    outlook.now_ns += CLOCK_S;
+    assert_true(schedule_tick(&schedule, &outlook, covered).doze);
+    schedule_dozed(&schedule);
+    assert_false(schedule_tick(&schedule, &outlook, covered).doze);
+    assert_true(schedule_answer(&schedule, &outlook, asking, attempts).change);
 }
 
 TEST(a_search_that_never_ends_gets_a_sixteenth_of_a_core)
@@ -333,6 +388,8 @@ int main(void)
         cmocka_unit_test(a_need_that_no_turn_meets_causes_no_ping_pong),
         cmocka_unit_test(refusals_back_off_and_turns_resume_once_the_gpu_rests),
         cmocka_unit_test(ticks_keep_the_last_of_the_budget_until_the_program_has_started),
+        cmocka_unit_test(a_covered_program_has_no_session_open_for_most_of_the_time),
+        cmocka_unit_test(a_turn_begins_awake_and_a_launch_that_finds_it_dozing_gets_a_new_one),
         cmocka_unit_test(a_search_that_never_ends_gets_a_sixteenth_of_a_core),
         cmocka_unit_test(the_selected_kernel_may_have_more_and_leaves_no_debt),
         cmocka_unit_test(bursts_grow_for_a_kernel_that_they_miss_as_far_as_it_stays_resolved),

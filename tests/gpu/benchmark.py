@@ -208,10 +208,11 @@ class Bench:
     def part_samples(self):
         self.steady("samples", self.looping(self.samples, "--seconds"), self.cycle, 7)
 
-    def training(self, batch, settling_steps):
-        def load(seconds, settles):
-            steps = settling_steps if settles else 20
-            arguments = ["eager", steps, max(seconds, 3), batch]
+    def training(self, batch, warm_up_steps):
+        """Every tool gets the whole warm-up: a GPU at its power cap slows as it heats."""
+
+        def load(seconds, _settles):
+            arguments = ["eager", warm_up_steps, max(seconds, 4), batch]
             return [sys.executable, gpu.FRAMEWORKS / "train.py", *map(str, arguments)]
 
         return load

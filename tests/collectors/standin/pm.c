@@ -1,5 +1,7 @@
 /* pm.c: the stand-in's PM sampling. A sample holds only the time for which the GPU had work. */
+#include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "tests/collectors/standin/instrument.h"
 
@@ -26,8 +28,12 @@ CUptiResult cuptiPmSamplingDisable(CUpti_PmSampling_Disable_Params *params)
 /* At the stand-in's clock, a cycle is a nanosecond. */
 CUptiResult cuptiPmSamplingSetConfig(CUpti_PmSampling_SetConfig_Params *params)
 {
+    const char *taken = getenv("STANDIN_TAKEN");
+
     CUPTI_CALL;
     STANDIN_LOCKED;
+    if (taken && access(taken, F_OK) == 0)
+        return CUPTI_ERROR_HARDWARE_BUSY;
     if (params->samplingInterval == 0)
         return CUPTI_ERROR_INVALID_PARAMETER;
     standin_require(SAMPLER(params)->interval_ns == 0, "a second PM configuration is ignored");
