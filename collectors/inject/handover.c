@@ -100,16 +100,15 @@ bool handover_rest_for_capture(struct gpu *gpu)
 
 bool handover_change(struct gpu *gpu, struct turn turn)
 {
-    /* If it fails, retry_ns keeps the turn from beginning. */
-    if (turn.need == NEED_STALLS)
-        turns_wake(gpu);
+    bool may_have_stalls = turn.need == NEED_STALLS && turns_wake(gpu);
+
     turns_end(gpu);
     if (turn.need != NEED_STALLS) {
         gate_open();
         return turns_claim(gpu, turn);
     }
 
-    bool begun = clock_steady_ns() >= gpu->retry_ns && turns_begin(gpu, turn);
+    bool begun = may_have_stalls && clock_steady_ns() >= gpu->retry_ns && turns_begin(gpu, turn);
     gate_open();
     return begun;
 }

@@ -7,6 +7,7 @@
 #include "collectors/inject/publish.h"
 #include "collectors/inject/rows.h"
 #include "collectors/inject/settings.h"
+#include "collectors/inject/turns.h"
 #include "collectors/inject/untraced.h"
 #include "collectors/policy/duty.h"
 #include "collectors/record/overhead.h"
@@ -64,6 +65,9 @@ static void pause_trace(void)
     }
     gate_open();
     debug(duty.is_paused ? "trace paused" : "trace not paused");
+    if (duty.is_paused)
+        GPUS_EACH(gpu)
+            turns_doze(gpu);
 }
 
 /* Otherwise bursts would be aimed at the ends of pauses, when none can start. */

@@ -35,6 +35,7 @@ static bool needs_rest(const struct gpu *gpu)
 
 static bool carry_out(struct gpu *gpu, struct turn turn)
 {
+    /* Here, so that the program is not held for it. */
     if (turn.need == NEED_STALLS && !turns_wake(gpu))
         return false;
     /* PM sampling takes its time to stop, but does not need the program to wait for that. */
@@ -57,6 +58,9 @@ static void tend(struct gpu *gpu)
 
     if (gpu->must_restart && !plan.change)
         plan = schedule_restart(&gpu->schedule, demands);
+    /* Dozing and waking can wait for the end of another GPU's burst. */
+    if (!plan.change && (plan.doze || gpu->schedule.is_dozing) && bursts_due_ns() != UINT64_MAX)
+        return;
     if (plan.doze)
         turns_doze(gpu);
     if ((plan.change && !carry_out(gpu, plan.turn)) || (plan.burst && !turns_wake(gpu)))

@@ -194,9 +194,12 @@ static void leave_turn(struct gpu *gpu)
 
 void turns_doze(struct gpu *gpu)
 {
+    if (gpu->schedule.turn.need < NEED_FIRST_SET || gpu->schedule.is_dozing)
+        return;
     bursts_finish();
     pm_disable(gpu->pm);
     gpu->burst_is_summoned = false;
+    gpu->burst_at_ns = 0;
     schedule_dozed(&gpu->schedule);
     debug("dozing");
 }
@@ -205,11 +208,12 @@ bool turns_wake(struct gpu *gpu)
 {
     if (!gpu->schedule.is_dozing)
         return true;
+    bursts_finish();
     if (!begin_set(gpu, gpu->schedule.turn)) {
         leave_turn(gpu);
         return false;
     }
-    schedule_woke(&gpu->schedule, clock_steady_ns());
+    schedule_woke(&gpu->schedule);
     debug("awake");
     return true;
 }

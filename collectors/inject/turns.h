@@ -17,9 +17,9 @@ bool turns_claim(struct gpu *gpu, struct turn turn);
 bool turns_begin(struct gpu *gpu, struct turn turn);
 void turns_end(struct gpu *gpu);
 
-/* In a set's turn: closes the session, which leaves the counters to any other tool. So it must be
- * woken before a burst, and as a new claim before another instrument. If that fails, the turn is
- * over. Waking does nothing to a turn that is not dozing. */
+/* Closes a set's session, which leaves the counters to any other tool. So it must be woken before a
+ * burst, and as a new claim before another instrument. If that fails, the turn is over. Each does
+ * nothing where it does not apply, and otherwise ends any GPU's burst. */
 void turns_doze(struct gpu *gpu);
 bool turns_wake(struct gpu *gpu);
 

@@ -139,10 +139,12 @@ static bool needs_denser(const struct schedule *schedule, const struct outlook *
                (demand->share < SCHEDULE_SHARE_THAT_MATTERS ? PLENTY_NS : THRIFT_NS);
 }
 
-static bool is_affordable(const struct plan *plan, const struct outlook *outlook,
-                          const struct demand *demand)
+static bool is_affordable(const struct schedule *schedule, const struct plan *plan,
+                          const struct outlook *outlook, const struct demand *demand)
 {
-    /* A kernel that has not run yet has no share. */
+    /* A kernel that has not run yet has no share, and does not suffer for finding a set dozing. */
+    if (demand->kernel_ns == 0 && schedule->is_dozing && plan->turn.need == schedule->turn.need)
+        return true;
     if (outlook->many_kernels && demand->kernel_ns && demand->share < MINOR_SHARE)
         return !plan->change && !plan->burst;
     return !plan->change || outlook->budget_ns >= THRIFT_NS ||
@@ -185,7 +187,7 @@ struct plan schedule_answer(const struct schedule *schedule, const struct outloo
         .burst = need != NEED_STALLS,
         .launches = MAX(demand->launches, 1),
     };
-    if (!is_last_resort && !is_affordable(&plan, outlook, demand))
+    if (!is_last_resort && !is_affordable(schedule, &plan, outlook, demand))
         return (struct plan){ 0 };
     attempts[need]++;
     return plan;
@@ -365,7 +367,7 @@ void schedule_began(struct schedule *schedule, struct turn turn, uint64_t now_ns
     if (turn.need != NEED_NONE)
         schedule->fruitless[turn.need]++;
     schedule->turn = turn;
-    schedule->is_dozing = false;
+    schedule->is_dozing = schedule->has_woken = false;
     schedule->began_ns = now_ns;
     schedule->search_bursts = 0;
     spend_cpu(schedule, now_ns, SWITCH_NS);
@@ -376,10 +378,11 @@ void schedule_dozed(struct schedule *schedule)
     schedule->is_dozing = true;
 }
 
-void schedule_woke(struct schedule *schedule, uint64_t now_ns)
+/* Its cost is charged with the burst that it is for, which it would otherwise put off. */
+void schedule_woke(struct schedule *schedule)
 {
     schedule->is_dozing = false;
-    spend_cpu(schedule, now_ns, SWITCH_NS);
+    schedule->has_woken = true;
 }
 
 void schedule_rested(struct schedule *schedule)
@@ -405,5 +408,6 @@ void schedule_burst_ended(struct schedule *schedule, uint64_t now_ns, uint64_t c
     schedule->burst_ended_ns = now_ns;
     schedule->burst_cost_ns = cost_ns;
     schedule->search_bursts++;
-    spend_cpu(schedule, now_ns, cost_ns);
+    spend_cpu(schedule, now_ns, cost_ns + (schedule->has_woken ? SWITCH_NS : 0));
+    schedule->has_woken = false;
 }

@@ -16,6 +16,7 @@ struct schedule {
     int need_count; /* stalls and this chip's sets */
     struct turn turn;
     bool is_dozing; /* a set has the turn, but its session is closed until the next burst */
+    bool has_woken; /* since the last burst */
     uint64_t began_ns;
     uint64_t ended_ns[NEED_COUNT];
     unsigned fruitless[NEED_COUNT]; /* turns since the need was last met */
@@ -90,7 +91,7 @@ struct plan schedule_restart(const struct schedule *schedule,
 /* What came of it. */
 void schedule_began(struct schedule *schedule, struct turn turn, uint64_t now_ns);
 void schedule_dozed(struct schedule *schedule);
-void schedule_woke(struct schedule *schedule, uint64_t now_ns);
+void schedule_woke(struct schedule *schedule);
 void schedule_rested(struct schedule *schedule);
 void schedule_refused(struct schedule *schedule, uint64_t now_ns);
 void schedule_overflowed(struct schedule *schedule);

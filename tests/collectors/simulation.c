@@ -87,8 +87,10 @@ static void carry_out(struct simulation *sim, struct plan plan, bool asked)
 {
     if (plan.doze)
         schedule_dozed(&sim->schedule);
-    if (plan.burst && !plan.change && sim->schedule.is_dozing)
-        schedule_woke(&sim->schedule, sim->now_ns);
+    if (sim->schedule.is_dozing && (plan.change ? plan.turn.need == NEED_STALLS : plan.burst)) {
+        hold(sim, asked * PM_ENABLE_NS);
+        schedule_woke(&sim->schedule);
+    }
     if (plan.change) {
         hold(sim, sim->schedule.turn.need == NEED_STALLS ? PC_DISABLE_NS : asked * PM_DISABLE_NS);
         hold(sim, plan.turn.need == NEED_STALLS ? PC_ENABLE_NS : asked * PM_ENABLE_NS);

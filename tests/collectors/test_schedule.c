@@ -196,7 +196,7 @@ static struct usage tick_for_an_hour(double share, uint64_t one_kernel_ns, uint6
         if (plan.change)
             schedule_began(&schedule, plan.turn, tick_ns);
         if (plan.burst && schedule.is_dozing)
-            schedule_woke(&schedule, tick_ns);
+            schedule_woke(&schedule);
         if (plan.burst && schedule.burst_ended_ns)
             usage.longest_pause_ns = MAX(usage.longest_pause_ns, tick_ns - schedule.burst_ended_ns);
         if (plan.burst)
@@ -242,6 +242,26 @@ TEST(a_turn_begins_awake_and_a_launch_that_finds_it_dozing_gets_a_new_one)
     schedule_dozed(&schedule);
     assert_false(schedule_tick(&schedule, &outlook, covered).doze);
     assert_true(schedule_answer(&schedule, &outlook, asking, attempts).change);
+    outlook.budget_ns = 700 * CLOCK_MS;
+    assert_true(schedule_answer(&schedule, &outlook, asking, attempts).burst);
+}
+
+TEST(a_burst_that_woke_its_turn_stays_due_while_it_waits_for_its_kernel)
+{
+    struct outlook outlook = { .now_ns = HOUR_NS, .budget_ns = CLOCK_S, .busy = 1 };
+    struct demand demands[NEED_COUNT] = { [NEED_FIRST_SET] = { .share = 0.1, .wanted = true } };
+    struct schedule schedule;
+
+    schedule_init(&schedule, 1);
+    schedule_began(&schedule, (struct turn){ .need = NEED_FIRST_SET }, HOUR_NS);
+    for (int i = 0; i < 100; i++)
+        schedule_burst_ended(&schedule, HOUR_NS, 160 * CLOCK_MS);
+    schedule_dozed(&schedule);
+    while (!schedule_tick(&schedule, &outlook, demands).burst)
+        outlook.now_ns += 100 * CLOCK_MS;
+    schedule_woke(&schedule);
+    for (int tick = 0; tick < 10; tick++, outlook.now_ns += 100 * CLOCK_MS)
+        assert_true(schedule_tick(&schedule, &outlook, demands).burst);
 }
 
 TEST(a_search_that_never_ends_gets_a_sixteenth_of_a_core)
@@ -390,6 +410,7 @@ int main(void)
         cmocka_unit_test(ticks_keep_the_last_of_the_budget_until_the_program_has_started),
         cmocka_unit_test(a_covered_program_has_no_session_open_for_most_of_the_time),
         cmocka_unit_test(a_turn_begins_awake_and_a_launch_that_finds_it_dozing_gets_a_new_one),
+        cmocka_unit_test(a_burst_that_woke_its_turn_stays_due_while_it_waits_for_its_kernel),
         cmocka_unit_test(a_search_that_never_ends_gets_a_sixteenth_of_a_core),
         cmocka_unit_test(the_selected_kernel_may_have_more_and_leaves_no_debt),
         cmocka_unit_test(bursts_grow_for_a_kernel_that_they_miss_as_far_as_it_stays_resolved),
