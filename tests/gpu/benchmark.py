@@ -142,8 +142,8 @@ class Bench:
         done = subprocess.run(command, env=env, capture_output=True, check=False)
         return json.loads(done.stdout) if done.returncode == 0 else None
 
-    def watch(self, command, env, looks):
-        """Runs a load. It returns its output, and a look for each second before its rate."""
+    def watch(self, command, env, looks=False):
+        """Runs a load, and takes a look each second until it prints its rate."""
         seen, output = [], self.folder / "output"
         with output.open("w") as file, subprocess.Popen(command, env=env, stdout=file) as program:
             while program.poll() is None:
@@ -155,7 +155,8 @@ class Bench:
                     program.wait(1)
                 except (subprocess.TimeoutExpired, OSError):
                     continue
-        return output.read_text(), seen
+        text = output.read_text()
+        return Run(gpu.rounds_per_s(text), text, seen)
 
     def run_load(self, tool, load, long_s):
         """load gives the command for a steady time, and for whether warptop must settle first."""
@@ -170,8 +171,7 @@ class Bench:
             options = ["-t", "cuda", "-s", "none", "--cpuctxsw=none", "--cuda-graph-trace=node"]
             report = ["-f", "true", "-o", self.folder / "nsys"]
             command = [self.nsys, "profile", *options, *report, *load(0.5, False)]
-        output, seen = self.watch(command, env, tool == "warptop")
-        return Run(float(re.search(r"([\d.]+) rounds/s", output)[1]), output, seen)
+        return self.watch(command, env, tool == "warptop")
 
     def steady(self, name, load, long_s, launches_in_round=None, more_tools=()):
         tools = ["bare", "warptop", "warptop --trace-only", *more_tools]
@@ -274,23 +274,30 @@ class Bench:
 
     def part_answer(self):
         command = [self.samples, "--launches", "143"]
-        ours = [seconds_of(self.recorded(*command)) for _ in range(self.rounds)]
-        say("1,001 launches", "warptop record", interval(ours, " s"))
+        ncu = [gpu.tool("ncu"), *NCU]
+        limited = ["-c", "7", "--section", "SourceCounters", "--metrics", SAME_METRICS]
+        ways = {"warptop record": self.recorded(*command)}
+        if gpu.tool("ncu"):
+            ways["ncu, once each"] = [*ncu, *limited, *command]
+        rounds = [{way: seconds_of(ways[way]) for way in ways} for _ in range(self.rounds)]
+        for way in ways:
+            say("1,001 launches", way, interval([each[way] for each in rounds], " s"))
         if not gpu.tool("ncu"):
             return
-        ncu = [gpu.tool("ncu"), *NCU]
         start_s = seconds_of([*ncu, "--set", "full", "-c", "1", *command])
         ten_s = seconds_of([*ncu, "--set", "full", "-c", "10", *command])
-        limited = ["-c", "7", "--section", "SourceCounters", "--metrics", SAME_METRICS]
         say(
             "1,001 launches",
             "ncu --set full",
             f"{start_s + (ten_s - start_s) / 9 * 1000:.0f} s",
             f"from {start_s:.1f} s for one launch and {ten_s:.1f} s for ten",
         )
-        say("1,001 launches", "ncu, once each", f"{seconds_of([*ncu, *limited, *command]):.1f} s")
-        output = subprocess.check_output([*ncu, self.samples, "--seconds", "0.1"], text=True)
-        say("samples", "Nsight Compute", re.search(r"[\d.]+ rounds/s", output)[0])
+        loop = [self.samples, "--seconds", "0.1"]
+        ratios = [
+            self.watch(loop, None).rate / self.watch([*ncu, *loop], None).rate
+            for _ in range(self.rounds)
+        ]
+        say("samples", "Nsight Compute", interval(ratios, " times as long", 0))
 
     def part_viewer(self):
         """The dashboard, on a live run, once it has disassembled the kernels."""

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from support import planted
+from support.gpu import rounds_per_s
 from support.planted import by_name, problems
 
 pytestmark = pytest.mark.tuning
@@ -81,6 +82,13 @@ def test_exact_capture_settles_what_sampling_cannot(record, samples):
 
 
 @pytest.mark.parametrize("name", ["launch-bound", "copy-bound"])
-def test_a_program_that_starves_the_gpu_is_told(record, samples, name):
-    run = record(samples, "--launches", "40", name, options=["--trace-only"])
-    assert [finding["id"] for finding in run.snapshot["findings"]] == [name]
+def test_a_program_that_starves_the_gpu_is_told_and_its_mended_form_is_faster(
+    record, samples, name
+):
+    slow, mended = (
+        record(samples, "--seconds", "0.5", each, options=["--trace-only"])
+        for each in (name, f"{name}-mended")
+    )
+    assert [finding["id"] for finding in slow.snapshot["findings"]] == [name]
+    assert mended.snapshot["findings"] == []
+    assert rounds_per_s(slow.done.stdout) < 0.8 * rounds_per_s(mended.done.stdout)

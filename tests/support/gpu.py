@@ -107,6 +107,10 @@ def launches_by_name(snapshot):
     return dict(counts)
 
 
+def rounds_per_s(output):
+    return float(re.search(r"([\d.]+) rounds/s", output)[1])
+
+
 def launches_printed(output):
     """From a scenario's `launched KERNEL N` lines, or the samples' `NAME: N launches`."""
     counts = Counter()

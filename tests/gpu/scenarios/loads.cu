@@ -6,6 +6,8 @@
 
 constexpr int kernels_in_round = 200;
 
+static long rounds_made;
+
 __global__ void empty()
 {
 }
@@ -21,6 +23,7 @@ template <typename Round> static double rate_for(double seconds, cudaStream_t st
             round();
         CHECK(cudaStreamSynchronize(stream));
     }
+    rounds_made += rounds;
     return rounds / timer.seconds();
 }
 
@@ -41,10 +44,16 @@ static void launch_empties(cudaStream_t stream)
         empty<<<1, 1, 0, stream>>>();
 }
 
+static void report_empties()
+{
+    std::printf("launched empty %ld\n", rounds_made * kernels_in_round);
+}
+
 static Scenario empty_stream("empty-stream", [] {
     cudaStream_t stream = new_stream();
 
     measure(stream, [&] { launch_empties(stream); });
+    report_empties();
 });
 
 static Scenario empty_graph("empty-graph", [] {
@@ -53,6 +62,7 @@ static Scenario empty_graph("empty-graph", [] {
         capture(stream, cudaStreamCaptureModeGlobal, [&] { launch_empties(stream); });
 
     measure(stream, [&] { CHECK(cudaGraphLaunch(graph, stream)); });
+    report_empties();
 });
 
 /* As a language model's decoding is: one graph of many kernels of 5 to 20 us. */
