@@ -217,14 +217,16 @@ const struct metric metric_table[METRIC_COUNT] = {
         .name = "global_load_bytes",
         .title = "Global loads",
         .unit = METRIC_UNIT_BYTES,
-        .meaning = "Bytes that one launch's global loads ask of L1, in whole sectors.",
+        .meaning = "Bytes that one launch's global loads ask of L1, in whole sectors. Bulk copies (TMA) "
+                   "bypass L1, and are left out.",
         .healthy = "Compare it with the bytes that the algorithm needs.",
     },
     [METRIC_GLOBAL_STORE_BYTES] = {
         .name = "global_store_bytes",
         .title = "Global stores",
         .unit = METRIC_UNIT_BYTES,
-        .meaning = "Bytes that one launch's global stores give to L1, in whole sectors.",
+        .meaning = "Bytes that one launch's global stores give to L1, in whole sectors. Bulk "
+                   "copies (TMA) are left out here too.",
         .healthy = "Compare it with the size of the result.",
     },
     [METRIC_L1_HIT_PCT] = {

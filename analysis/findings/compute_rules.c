@@ -194,6 +194,16 @@ static bool is_near_roof(const struct evidence *evidence)
             evidence->value[METRIC_ISSUE_PCT] >= NEAR_ROOF_PCT);
 }
 
+static const char *bandwidth_doubt(const struct evidence *evidence)
+{
+    if (isnan(evidence->stall[RECORD_STALL_LONG_SCOREBOARD]))
+        return "Without stall samples, local memory and wasted sectors are not ruled out.";
+    if (isnan(evidence->value[METRIC_GLOBAL_LOAD_BYTES]) &&
+        !(evidence_l2_per_byte(evidence) < EVIDENCE_WASTED_SECTORS))
+        return "Sampling has not ruled out wasted sectors.";
+    return NULL;
+}
+
 /* Wasted work fills a unit as well as useful work does. Returns the waste that the evidence cannot
  * rule out, or NULL. */
 static const char *roof_doubt(const struct evidence *evidence)
@@ -201,9 +211,7 @@ static const char *roof_doubt(const struct evidence *evidence)
     if (evidence->tensor || evidence->library)
         return NULL;
     if (evidence->busiest.bound == FINDINGS_BANDWIDTH)
-        return isnan(evidence->stall[RECORD_STALL_LONG_SCOREBOARD])
-                   ? "Without stall samples, local memory and wasted sectors are not ruled out."
-                   : NULL;
+        return bandwidth_doubt(evidence);
     if (isnan(evidence->stall[RECORD_STALL_SELECTED]))
         return "Without stall samples, stray doubles and slow maths are not ruled out.";
     if (!evidence->has_blame)
@@ -223,8 +231,8 @@ double rule_at_roof(const struct evidence *evidence, struct finding *finding)
         return 0;
 
     struct words reach =
-        estimated ? words_printf("L2 moves %s, about as much as it can.",
-                                 rule_value(evidence, unit->metric).text)
+        estimated ? words_printf("L2 moves %s, roughly %s of what a kernel can get from it.",
+                                 rule_value(evidence, unit->metric).text, rule_pct(unit->pct).text)
                   : words_printf("It reaches %s of that peak.", rule_pct(unit->pct).text);
     rule_place(evidence, rule_locate(evidence, BLAME_ANY).cause, finding);
     finding->title = memory_printf("%s is %s the roof of %s.", doubt ? "It" : "Nothing to fix: it",

@@ -5,6 +5,7 @@
 
 #include "analysis/code/gather.h"
 #include "analysis/occupancy.h"
+#include "collectors/record/symbol.h"
 
 #define ENOUGH_PCS        500 /* samples by instruction arrive later than their totals */
 #define ENOUGH_ISSUED     8
@@ -42,7 +43,7 @@ static const char *const library_names[] = {
     "*cusparse*",
     "*cusolver*",
     "*cufft*",
-    "*cutlass*",
+    "cutlass*", /* users' own kernels take its types too */
     "*cutensor*",
     "*xmma*",
     "nvjet_*",
@@ -50,7 +51,9 @@ static const char *const library_names[] = {
     "ampere_*",
     "turing_*",
     "volta_*",
-    "gemv*_kernel*",
+    "gemv2[NT]_kernel*",
+    "gemvNSP_kernel*",
+    "*flash_[fb]wd_*kernel<*",
     "gemmSN_*",
     "splitKreduce_kernel*",
     "at::*",
@@ -64,15 +67,13 @@ static const char *const library_names[] = {
     NULL,
 };
 
-static const char *const communication_names[] = {
-    "nccl*", "*nvshmem*", "*mscclpp*", "deep_ep::*", "*cross_device_reduce*", NULL,
-};
-
-static bool is_among(const struct profile_function *function, const char *const *patterns)
+static bool is_librarys(const struct profile_function *function)
 {
-    while (*patterns && fnmatch(*patterns, function->name, 0) != 0)
-        patterns++;
-    return *patterns != NULL;
+    const char *const *pattern = library_names;
+
+    while (*pattern && fnmatch(*pattern, function->name, 0) != 0)
+        pattern++;
+    return *pattern != NULL;
 }
 
 static void take_metrics(struct evidence *evidence)
@@ -201,13 +202,15 @@ void evidence_init(struct evidence *evidence, const struct profile *profile,
         .function = function,
         .device = &profile->devices[kernel->device].limits,
         .code = gather_get(profile, function),
-        .communication = is_among(function, communication_names),
         .overlapped = kernel->overlapped_launches > kernel->timed_launches / 2,
         .uncounted = profile->devices[kernel->device].problem != NULL,
     };
     /* Code with line information was built by its user, whatever it is called. */
-    evidence->library = !evidence->code->facts.has_line_info && is_among(function, library_names);
+    evidence->library = !evidence->code->facts.has_line_info && is_librarys(function);
     take_metrics(evidence);
+    /* Blocks that wait for peers are all resident at once. Other reductions have like names. */
+    evidence->communication =
+        symbol_may_communicate(function->name) && !(evidence->value[METRIC_WAVES] > 1);
     take_causes(evidence, take_stalls(evidence, profile));
     find_busiest(evidence);
 

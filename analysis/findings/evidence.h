@@ -9,6 +9,9 @@
 #define EVIDENCE_ROOF_PCT 80.0
 #define EVIDENCE_BUSY_PCT 60.0
 
+/* Times the ideal; misalignment alone gives 1.25. */
+#define EVIDENCE_WASTED_SECTORS 1.9
+
 /* A shorter kernel is mostly its ramp and its tail. */
 #define EVIDENCE_TINY_NS 10e3
 

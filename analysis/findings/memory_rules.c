@@ -13,7 +13,6 @@
 #define SUSPECT_PCT 50
 
 #define BUSY_ISSUE_PCT      80
-#define WASTED_SECTORS      1.9 /* times the ideal; misalignment alone gives 1.25 */
 #define SUSPECT_L2_PER_BYTE 4.5 /* coalesced streams give up to 2 */
 #define SUSPECT_QUEUE_PCT   20
 #define LIGHT_DEMAND_PCT    15
@@ -21,6 +20,13 @@
 #define SHARED_BUSY_PCT     40
 #define SLOW_SHARED_CYCLES  100 /* a load that queues behind nothing takes about 30 */
 #define IDLE_UNIT_PCT       10
+
+/* Exact capture alone counts the waits for data, and not those for a full queue. */
+static struct words waiting_share(const struct evidence *evidence, double pct)
+{
+    return words_printf("%s%s", isnan(evidence->stall[RECORD_STALL_LG_THROTTLE]) ? "at least " : "",
+                        rule_pct(pct).text);
+}
 
 static struct words local_traffic(const struct evidence *evidence)
 {
@@ -40,6 +46,19 @@ static bool local_matters(const struct evidence *evidence, enum blame_cause caus
             evidence->cause[cause] >= 2 * LOCAL_PCT);
 }
 
+static struct words about_registers(const struct code *code)
+{
+    const struct code_facts *facts = &code->facts;
+
+    if (code->has_facts && facts->spill_instructions == 0)
+        return words_printf("neither more of them nor fewer will help");
+    if (facts->spill_instructions > 0 && facts->register_cap)
+        return words_printf("more of them will not cure that. But lift the limit of %u, which "
+                            "makes it spill as well",
+                            facts->register_cap);
+    return words_printf("more of them will not cure that");
+}
+
 double rule_indexed_array(const struct evidence *evidence, struct finding *finding)
 {
     const struct code_facts *facts = &evidence->code->facts;
@@ -56,14 +75,15 @@ double rule_indexed_array(const struct evidence *evidence, struct finding *findi
                                : "An array indexed at run time lives in local memory.");
     finding->evidence = memory_printf(
         "%s take %s of warp time%s.%s%s", evidence->has_blame ? "Its accesses" : "Waits for memory",
-        rule_pct(pct).text, rule_place_cause(evidence, BLAME_BIT(BLAME_ARRAY), finding).text,
+        waiting_share(evidence, pct).text,
+        rule_place_cause(evidence, BLAME_BIT(BLAME_ARRAY), finding).text,
         local_traffic(evidence).text,
         untagged ? " It may be spills instead: only a cubin from CUDA 12.6 or later tells."
         : facts->spill_instructions ? ""
                                     : " Nothing spills.");
-    finding->advice = memory_strdup(
-        "Make every index a constant by unrolling, or move the array to shared memory. Registers "
-        "cannot be indexed, so neither more of them nor fewer will help.");
+    finding->advice = memory_printf("Make every index a constant by unrolling, or move the array "
+                                    "to shared memory. Registers cannot be indexed, so %s.",
+                                    about_registers(evidence->code).text);
     finding->check = memory_strdup("Local loads and stores should all but vanish, though occupancy "
                                    "may drop. " RULE_TIME_DECIDES);
     return pct;
@@ -97,11 +117,12 @@ double rule_register_spill(const struct evidence *evidence, struct finding *find
         return 0;
     finding->suspected = !evidence->has_blame && evidence->code->facts.array_instructions > 0;
     finding->title = memory_strdup("Registers spill to local memory.");
-    finding->evidence = memory_printf(
-        "%s take %s of warp time%s.%s",
-        evidence->has_blame ? "Spills and refills" : "Waits for memory", rule_pct(pct).text,
-        rule_place_cause(evidence, BLAME_BIT(BLAME_SPILL), finding).text,
-        local_traffic(evidence).text);
+    finding->evidence =
+        memory_printf("%s take %s of warp time%s.%s",
+                      evidence->has_blame ? "Spills and refills" : "Waits for memory",
+                      waiting_share(evidence, pct).text,
+                      rule_place_cause(evidence, BLAME_BIT(BLAME_SPILL), finding).text,
+                      local_traffic(evidence).text);
     finding->advice = spill_advice(evidence);
     finding->check = memory_strdup(
         "Local traffic should fall, and so will occupancy. " RULE_TIME_DECIDES
@@ -185,7 +206,7 @@ static double counted_waste(const struct evidence *evidence, struct finding *fin
     double pct = evidence->global;
 
     /* One sector more for a lone thread's access is no pattern to change. */
-    if (!(wasted >= 1 - 1 / WASTED_SECTORS && value[worse] >= 3 &&
+    if (!(wasted >= 1 - 1 / EVIDENCE_WASTED_SECTORS && value[worse] >= 3 &&
           (pct >= WAITING_PCT ||
            (pct >= 0 && value[METRIC_MEMORY_PCT] >= EVIDENCE_ROOF_PCT && !evidence->has_blame))))
         return 0;
@@ -195,7 +216,8 @@ static double counted_waste(const struct evidence *evidence, struct finding *fin
         "Each request touches %s sectors where %s would do. Global accesses take %s "
         "of warp time%s.",
         rule_value(evidence, worse).text,
-        text_figure(evidence->limit[worse], METRIC_UNIT_NUMBER).text, rule_pct(pct).text,
+        text_figure(evidence->limit[worse], METRIC_UNIT_NUMBER).text,
+        waiting_share(evidence, pct).text,
         place_access(evidence, loads >= stores ? BLAME_LOAD : BLAME_STORE, finding).text);
     finding->check = memory_strdup(
         "Capture it again: sectors per request should near the ideal. " RULE_TIME_DECIDES);
@@ -266,7 +288,8 @@ double rule_bank_conflicts(const struct evidence *evidence, struct finding *find
         return 0;
 
     struct words where = rule_place_cause(evidence, BLAME_BIT(BLAME_SHARED), finding);
-    struct words waits = words_printf("takes %s of warp time", rule_pct(fmax(pct, 0)).text);
+    struct words waits =
+        words_printf("takes %s of warp time", waiting_share(evidence, fmax(pct, 0)).text);
     struct words sign =
         queues ? words_printf("its queue is often full")
                : words_printf("an access takes roughly %s cycles, several times its latency",

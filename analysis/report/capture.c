@@ -56,6 +56,6 @@ void capture_print(const struct profile_kernel *kernel, FILE *out)
         if (reading->has_limit)
             fprintf(out, "%s %s", metric->limit_is_ideal ? " a request; ideal" : " of",
                     text_figure(reading->limit, metric->unit).text);
-        fputc('\n', out);
+        fputs(id == METRIC_FLOPS ? " outside the tensor cores\n" : "\n", out);
     }
 }

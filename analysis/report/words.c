@@ -173,10 +173,11 @@ void words_notes(const struct profile *profile, void (*say)(const char *note, FI
     if (job_is_partly_traced(profile))
         say_and_free(
             &speaker,
-            memory_printf("--overhead traced %s of the time, so launches marked " JOB_ESTIMATE_MARK
-                          " and their GPU time are estimates%s",
-                          text_figure(job_traced_pct(profile), METRIC_UNIT_PCT).text,
-                          profile->range_count ? "; NVTX ranges hold traced launches only" : ""));
+            memory_printf(
+                "--overhead traced %s of the time, so launches marked " JOB_ESTIMATE_MARK
+                " and their GPU time are estimates, and launch calls are slowed throughout%s",
+                text_figure(job_traced_pct(profile), METRIC_UNIT_PCT).text,
+                profile->range_count ? "; NVTX ranges hold traced launches only" : ""));
     for (size_t i = 0; i < profile->process_count; i++) {
         const struct profile_process *process = &profile->processes[i];
 

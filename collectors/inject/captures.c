@@ -1,6 +1,5 @@
 #include "collectors/inject/captures.h"
 
-#include <fnmatch.h>
 #include <sys/param.h>
 
 #include "collectors/gpu/clock.h"
@@ -13,6 +12,7 @@
 #include "collectors/inject/settings.h"
 #include "collectors/inject/turns.h"
 #include "collectors/inject/units.h"
+#include "collectors/record/symbol.h"
 
 /* Less than the gate's own limit, so that a slow capture does not end all sampling. */
 #define PATIENCE_NS (GATE_LONGEST_WAIT_NS - 2 * CLOCK_S)
@@ -42,23 +42,6 @@ static struct {
     bool awaits_record;
     struct calls_counts counts; /* before it */
 } latest;
-
-/* These wait for their peers, so they must never be made to run alone. */
-static bool communicates(const char *name)
-{
-    static const char *const patterns[] = { "*nccl*",
-                                            "*nvshmem*",
-                                            "*mscclpp*",
-                                            "*deep_ep*",
-                                            "*all_reduce*",
-                                            "*allreduce*",
-                                            "*cross_device_reduce*" };
-
-    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
-        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0)
-            return true;
-    return false;
-}
 
 static void tell_row(struct row *row, const struct record_exact *record, struct fault_text why)
 {
@@ -103,7 +86,7 @@ static void begin(struct unit *unit)
 
 void captures_request(struct row *row)
 {
-    if (communicates(row->function->key.symbol->text)) {
+    if (symbol_may_communicate(row->function->key.symbol->text)) {
         refuse(row, RECORD_EXACT_COMMUNICATION);
     } else if (!row->unit) {
         refuse(row, row->record.graph_launches ? RECORD_EXACT_IN_GRAPH : RECORD_EXACT_FAILED);
@@ -143,7 +126,8 @@ bool captures_want(const struct gate_question *question)
 {
     struct unit *unit = question->unit;
 
-    if (settings.exact && !unit->capture && question->name && !communicates(question->name)) {
+    if (settings.exact && !unit->capture && question->name &&
+        !symbol_may_communicate(question->name)) {
         const struct symbol *symbol = symbols_intern(question->name);
 
         if (symbol && !symbol->filtered)
@@ -314,6 +298,6 @@ void captures_note(struct row *row, struct unit *unit, const trace_kernel *kerne
     else if (settings.exact && row->record.launches == 1 && kernel->graphId)
         refuse(row, RECORD_EXACT_IN_GRAPH);
     else if (settings.exact && row->record.launches == 1 &&
-             communicates(kernel->name ? kernel->name : ""))
+             symbol_may_communicate(kernel->name ? kernel->name : ""))
         refuse(row, RECORD_EXACT_COMMUNICATION);
 }

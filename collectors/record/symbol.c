@@ -1,5 +1,6 @@
 #include "collectors/record/symbol.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,4 +39,20 @@ bool symbol_matches(const regex_t *pattern, const char *mangled)
 
     free(name);
     return matches;
+}
+
+bool symbol_may_communicate(const char *name)
+{
+    static const char *const patterns[] = { "*nccl*",
+                                            "*nvshmem*",
+                                            "*mscclpp*",
+                                            "*deep_ep*",
+                                            "*all_reduce*",
+                                            "*allreduce*",
+                                            "*cross_device_reduce*" };
+
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
+        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
 }

@@ -14,3 +14,7 @@ char *symbol_demangle(const char *mangled);
 
 /* Whether the pattern occurs in the mangled name or in the demangled one. */
 bool symbol_matches(const regex_t *pattern, const char *mangled);
+
+/* Whether the name, mangled or not, is like those of kernels that wait for other GPUs. Such a
+ * kernel must never be made to run alone. */
+bool symbol_may_communicate(const char *name);

@@ -71,9 +71,33 @@ def test_a_stack_that_is_not_touched_is_no_finding(run, only):
     assert problems(only()) == []
 
 
-def test_communication_is_reported_as_such(run, only):
-    run.kernel("ncclDevKernel_AllReduce_Sum_f32_RING_LL", grid=8, stalls={"barrier": 9000}, **IDLE)
+@pytest.mark.parametrize(
+    "name",
+    ["ncclDevKernel_AllReduce_Sum_f32_RING_LL", "allreduce_fusion", "oneShotAllReduceKernel"],
+)
+def test_communication_is_reported_as_such(run, only, name):
+    run.kernel(name, grid=8, stalls={"barrier": 9000}, **IDLE)
     assert (only()["verdict"]["bound"], only()["findings"]) == ("communication", [])
+
+
+def test_a_reduction_of_many_waves_is_no_communication_whatever_its_name(run, only, toolkit):
+    run.kernel("block_all_reduce_sum", grid=100_000, stalls={"barrier": 9000}, **IDLE)
+    assert [finding["id"] for finding in only()["findings"]] == ["barrier"]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_librarys"),
+    [
+        ("gemv_kernel", False),
+        ("_Z5scalePN7cutlass6half_tE", False),
+        ("gemv2T_kernel_val", True),
+        ("_ZN7cutlass7Kernel2I4gemmEEvv", True),
+        ("_ZN5flash16flash_fwd_kernelIN7cutlass6half_tEEEvv", True),
+    ],
+)
+def test_only_a_librarys_kernel_gets_a_librarys_advice(run, only, name, is_librarys):
+    run.kernel(name, grid=8, stalls=WAITING, occupancy=12, **IDLE)
+    assert ("library" in only()["findings"][0]["advice"]) == is_librarys
 
 
 def test_warps_parked_in_a_tensor_kernel_are_not_scolded(run, only):

@@ -65,6 +65,21 @@ def test_nothing_advises_a_register_cap_in_the_classic_case(rows):
         assert not re.search("maxrregcount|time a cap", json.dumps(rows[name]["findings"][0]))
     assert problems(rows["indexed_array"]) == ["indexed-array"]
     assert "Nothing spills" in rows["indexed_array"]["findings"][0]["evidence"]
+    assert "lift the limit of 32" in rows["indexed_array_capped"]["findings"][0]["advice"]
+
+
+def test_a_share_from_exact_capture_alone_is_called_a_floor(real, rows):
+    captured = planted.by_name(real("samples-exact", "uncoalesced|bank_conflicts"))
+    for name in ("uncoalesced", "bank_conflicts"):
+        assert "at least" in captured[name]["findings"][0]["evidence"]
+        assert "at least" not in rows[name]["findings"][0]["evidence"]
+
+
+def test_a_coalesced_copy_is_cleared_by_its_samples_and_a_strided_read_is_not(real, rows):
+    (strided,) = real("unseen", "weigh", tools=False)["kernels"]
+    assert "Nothing to fix" in rows["stream_copy"]["findings"][0]["title"]
+    assert "Nothing to fix" not in strided["findings"][0]["title"]
+    assert "wasted sectors" in strided["findings"][0]["evidence"]
 
 
 def test_advice_names_the_resource_or_the_change_in_results(rows):

@@ -87,7 +87,7 @@ def test_a_run_that_has_ended_is_asked_for_nothing(dashboard, live):
     live.end()
     screen = dashboard("view", live.folder, columns=200)
     screen.press("x", "m")
-    assert "x Exact" not in screen.wait_for("what one launch asks for").string
+    assert "x Exact" not in screen.wait_for("what one launch asks of L1").string
     assert requests(live) == []
 
 

@@ -163,7 +163,7 @@ static void draw_text(struct sheet *sheet, const void *subject)
     const struct row *row = subject;
     const struct profile_device *device = &row->profile->devices[row->kernel->device];
 
-    draw_level(sheet, "Kernel", "what one launch asks for, in whole sectors");
+    draw_level(sheet, "Kernel", "what one launch asks of L1, in sectors; TMA copies bypass it");
     draw_global(sheet, row, METRIC_GLOBAL_LOAD_BYTES, METRIC_LOAD_SECTORS);
     draw_global(sheet, row, METRIC_GLOBAL_STORE_BYTES, METRIC_STORE_SECTORS);
     draw_metric(sheet, "Local loads", row, METRIC_LOCAL_LOAD_BYTES);
