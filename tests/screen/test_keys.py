@@ -28,7 +28,7 @@ EFFECTS = {
         "KERNEL",
         "a pass each",
     ),
-    "Show the selected kernel's traffic through L1, L2 and DRAM": ([], "KERNEL", "whole sectors"),
+    "Show the selected kernel's traffic through L1, L2 and DRAM": ([], "KERNEL", "asks of L1"),
     "Plot the kernels under the DRAM and arithmetic roofs": ([], "KERNEL", "FLOP/byte"),
     "Go back": (["F1"], "^ Keys ─", "KERNEL +TIME"),
     "Show the selected kernel's source and machine code": ([], "KERNEL", "Esc Back.*Search"),
