@@ -135,7 +135,7 @@ JSON file that opens on any machine, and only then removes the recording.
 	Trace only part of the time, so that tracing costs about _pct_ percent of
 	it, from 0.1 to 100. Launches and GPU time are then estimates, marked *e*.
 	The budget is for what pausing the trace can win back: most of the cost for
-	graphs, and about a quarter of it for launches in a stream.
+	graphs, and about a third of it for launches in a stream.
 
 *--source-map* _old_=_new_
 	Look in the folder _new_ for source files that were built in _old_. It may be
