@@ -83,6 +83,11 @@ uint64_t bursts_running(const struct gpu *gpu)
     return current.running && current.unread->gpu == gpu ? current.number : 0;
 }
 
+bool bursts_any_running(void)
+{
+    return current.running;
+}
+
 uint64_t bursts_due_ns(void)
 {
     return current.running ? MIN(current.deadline_ns, current.read_by_ns) : UINT64_MAX;

@@ -11,6 +11,9 @@ bool bursts_start(struct gpu *gpu);
 /* The running burst's number, which is never 0; or 0 if none is running on this GPU. */
 uint64_t bursts_running(const struct gpu *gpu);
 
+/* On any GPU. */
+bool bursts_any_running(void);
+
 /* When bursts_tend must next be called (steady clock); UINT64_MAX if no burst is running. */
 uint64_t bursts_due_ns(void);
 

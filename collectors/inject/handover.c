@@ -98,17 +98,22 @@ bool handover_rest_for_capture(struct gpu *gpu)
     return rest_within(gpu, schedule_patience_ns(&gpu->schedule, &outlook, true));
 }
 
-bool handover_change(struct gpu *gpu, struct turn turn)
+static bool change_to_stalls(struct gpu *gpu, struct turn turn)
 {
-    bool may_have_stalls = turn.need == NEED_STALLS && turns_wake(gpu);
+    bool has_counters = turns_wake(gpu);
 
     turns_end(gpu);
-    if (turn.need != NEED_STALLS) {
-        gate_open();
-        return turns_claim(gpu, turn);
-    }
 
-    bool begun = may_have_stalls && clock_steady_ns() >= gpu->retry_ns && turns_begin(gpu, turn);
+    bool begun = has_counters && clock_steady_ns() >= gpu->retry_ns && turns_begin(gpu, turn);
     gate_open();
     return begun;
+}
+
+bool handover_change(struct gpu *gpu, struct turn turn)
+{
+    if (turn.need == NEED_STALLS)
+        return change_to_stalls(gpu, turn);
+    turns_end(gpu);
+    gate_open();
+    return turns_claim(gpu, turn);
 }

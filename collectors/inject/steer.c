@@ -59,7 +59,7 @@ static void tend(struct gpu *gpu)
     if (gpu->must_restart && !plan.change)
         plan = schedule_restart(&gpu->schedule, demands);
     /* Dozing and waking can wait for the end of another GPU's burst. */
-    if (!plan.change && (plan.doze || gpu->schedule.is_dozing) && bursts_due_ns() != UINT64_MAX)
+    if (!plan.change && (plan.doze || gpu->schedule.is_dozing) && bursts_any_running())
         return;
     if (plan.doze)
         turns_doze(gpu);
@@ -81,7 +81,7 @@ uint64_t steer_start_bursts(void)
     GPUS_EACH(gpu) {
         if (gpu->burst_at_ns > clock_steady_ns())
             next_ns = MIN(next_ns, gpu->burst_at_ns);
-        else if (gpu->burst_at_ns && bursts_due_ns() == UINT64_MAX && !captures_open_since_ns())
+        else if (gpu->burst_at_ns && !bursts_any_running() && !captures_open_since_ns())
             bursts_start(gpu);
     }
     return next_ns;

@@ -178,6 +178,12 @@ void turns_drain(struct gpu *gpu)
     stalls_add_dropped(pc_take_dropped(gpu->pc));
 }
 
+static void cancel_planned_burst(struct gpu *gpu)
+{
+    gpu->burst_is_summoned = false;
+    gpu->burst_at_ns = 0;
+}
+
 static void leave_turn(struct gpu *gpu)
 {
     schedule_began(&gpu->schedule, (struct turn){ .need = NEED_NONE }, clock_steady_ns());
@@ -185,8 +191,7 @@ static void leave_turn(struct gpu *gpu)
     gpu->record.sampler = RECORD_SAMPLER_NONE;
     gpu->exact_context = NULL;
     gpu->must_restart = false;
-    gpu->burst_is_summoned = false;
-    gpu->burst_at_ns = 0;
+    cancel_planned_burst(gpu);
     if (gpu->fault.result != CUPTI_SUCCESS)
         turns_release(gpu, RECORD_ACCESS_FAILED, fault_describe(&gpu->fault));
     gpu->fault = (struct fault){ 0 };
@@ -198,8 +203,7 @@ void turns_doze(struct gpu *gpu)
         return;
     bursts_finish();
     pm_disable(gpu->pm);
-    gpu->burst_is_summoned = false;
-    gpu->burst_at_ns = 0;
+    cancel_planned_burst(gpu);
     schedule_dozed(&gpu->schedule);
     debug("dozing");
 }

@@ -152,7 +152,7 @@ static uint64_t work(const struct gate_question *question)
     if (collecting && gate_abandoned())
         publish_problem("Sampling stopped: warptop held the program for too long at once, and will "
                         "not risk that again. Launches are still traced.");
-    if (collecting && bursts_due_ns() == UINT64_MAX)
+    if (collecting && !bursts_any_running())
         timed("reading a burst", bursts_finish);
     if (clock_steady_ns() >= tick_due_ns && !(collecting && bursts_are_urgent())) {
         tick();
