@@ -81,8 +81,11 @@ static bool rest_within(struct gpu *gpu, uint64_t patience_ns)
 bool handover_rest(struct gpu *gpu, bool asked)
 {
     struct outlook outlook = handover_outlook(gpu);
+    uint64_t patience_ns = schedule_patience_ns(&gpu->schedule, &outlook, asked);
 
-    if (!rest_within(gpu, schedule_patience_ns(&gpu->schedule, &outlook, asked)))
+    if (patience_ns && !asked)
+        rest_await_lull(gpu);
+    if (!rest_within(gpu, patience_ns))
         return false;
     /* The GPU worked throughout, so the program lost at most its lead on the queue. */
     if (asked)

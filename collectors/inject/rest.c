@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "collectors/gpu/clock.h"
+#include "collectors/inject/calls.h"
 #include "collectors/inject/contexts.h"
 #include "collectors/inject/gate.h"
 
@@ -14,12 +15,28 @@
 #define POLL_NS     (100 * CLOCK_US)
 /* While polling is all that happens, each pause is this part of the wait so far. */
 #define POLL_DIVISOR 64
+/* A queue that is shorter than a lull is not worth waiting for one. */
+#define LULL_NS          (5 * CLOCK_MS)
+#define LULL_PATIENCE_NS (100 * CLOCK_MS)
 
 static bool (*meanwhile)(void);
 
 void rest_init(bool (*chores)(void))
 {
     meanwhile = chores;
+}
+
+void rest_await_lull(const struct gpu *gpu)
+{
+    uint64_t deadline_ns = clock_steady_ns() + LULL_PATIENCE_NS;
+
+    while (gpu->queue_ns > LULL_NS && clock_steady_ns() < deadline_ns && meanwhile()) {
+        uint32_t latest = calls_counts().latest_launch;
+
+        clock_sleep_ns(LULL_NS);
+        if (calls_counts().latest_launch == latest)
+            return;
+    }
 }
 
 struct marks {

@@ -7,6 +7,10 @@
 /* meanwhile runs often during each wait, and gives up on it by returning false. */
 void rest_init(bool (*meanwhile)(void));
 
+/* Waits a little, holding nothing, for a pause in the program's launches. It has then most likely
+ * begun to wait for the GPU, and so will not be held while the queue drains. */
+void rest_await_lull(const struct gpu *gpu);
+
 /* On RECORD_REFUSAL_NONE the gate is closed, and the caller opens it; otherwise it is open. Only
  * launches are held while the queue drains. */
 enum record_refusal rest_reach(struct gpu *gpu, uint64_t patience_ns);

@@ -124,8 +124,22 @@ static bool meanwhile(void)
     return retiring == 0;
 }
 
+/* Holds with less than a tick between them count as one. */
+static void tell_of_holds(void)
+{
+    static uint64_t told_ns, last_ns;
+    uint64_t held_ns = gate_holds().total_ns;
+
+    if (held_ns == last_ns && held_ns >= told_ns + CLOCK_MS) {
+        debug("held the program for %llu ms", (unsigned long long)((held_ns - told_ns) / CLOCK_MS));
+        told_ns = held_ns;
+    }
+    last_ns = held_ns;
+}
+
 static void tick(void)
 {
+    tell_of_holds();
     gather();
     if (collecting)
         pauses_tick();

@@ -38,6 +38,15 @@ test('collectors-policy',
     dependencies: [policy_dep, gpu_headers_dep, cmocka_dep]),
   suite: 'collectors')
 
+# The linker drops rest_reach, which needs a driver; the stand-in's tests cover it.
+test('collectors-rest',
+  executable('test_rest', 'test_rest.c',
+    include_directories: root_include,
+    dependencies: [gpu_headers_dep, cmocka_dep],
+    c_args: '-ffunction-sections',
+    link_args: '-Wl,--gc-sections'),
+  suite: 'collectors')
+
 cubins = files('../code/fixtures/cuda12/kernels.cubin')
 foreach arch : ['sm_75', 'sm_86', 'sm_90']
   cubins += custom_target(input: '../code/fixtures/cuda12.cu', output: arch + '.cubin',

@@ -1,5 +1,6 @@
 """Awkward programs, with the stand-in ready to abort if the samplers change at a wrong moment."""
 
+import re
 import threading
 from pathlib import Path
 
@@ -204,3 +205,20 @@ def test_contexts_come_and_go_in_any_turn(record, options, launches):
 def test_a_capture_ends_before_its_context_does(record):
     run = record("start", "launch a 1 20000", "destroy", options=["--exact"])
     assert run.profile.occupancy("a")["source"] == "exact"
+
+
+def test_the_debug_log_tells_of_each_hold_whole_and_once(preloaded, until, finish, look):
+    def told_ms():
+        return [int(ms) for ms in re.findall(r"program for (\d+) ms", Path("log").read_text())]
+
+    with open("log", "w") as log:
+        process = preloaded(
+            *("start", "launch a 20", "sync", "await go"),
+            env={"WARPTOP_DEBUG": "1"},
+            streams={"stderr": log},
+            slow="cuptiPCSamplingDisable=300",
+        )
+    until(lambda: max(told_ms(), default=0) >= 300)
+    Path("go").touch()
+    finish(process)
+    assert sum(told_ms()) <= look(process)["held_ns"] / 1e6
