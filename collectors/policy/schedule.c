@@ -44,7 +44,7 @@
  */
 #define STARTING_BUSY    0.02
 #define STARTING_TURN_NS (20 * CLOCK_S)
-#define SETS_TURNS_NS    (28 * CLOCK_S)
+#define SETS_TURNS_NS    (43 * CLOCK_S)
 #define SEEKING_TURN_NS  (500 * CLOCK_MS)
 #define RETURN_NS        (125 * CLOCK_MS)
 #define BACKOFF_NS       (250 * CLOCK_MS)

@@ -74,8 +74,8 @@ def test_a_new_kernel_gets_its_figures(dozing, end, env, source):
     assert profile.stalls("b")["samples"] > 0
 
 
-# A slow burst is followed by a long pause: at 1.4 s it outlasts the turn, and stalls come next.
-@pytest.mark.parametrize("decode_ms", [0, 1400], ids=["at a burst", "at the turn for stalls"])
+# A slow burst is followed by a long pause: at 2.1 s it outlasts the turn, and stalls come next.
+@pytest.mark.parametrize("decode_ms", [0, 2100], ids=["at a burst", "at the turn for stalls"])
 def test_a_tick_leaves_the_counters_to_a_tool_that_took_them(dozing, end, until, decode_ms):
     process = dozing(*STEADY, slow=f"cuptiPmSamplingDecodeData={decode_ms}", taken="taken")
     Path("taken").touch()

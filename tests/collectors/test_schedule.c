@@ -112,8 +112,8 @@ TEST(a_long_run_stays_fresh_within_the_refill_and_switches_seldom)
         simulation_init(&sim, sets, lasting_ns);
         run_an_hour(&sim);
         assert_in_range(sim.longest_unseen_ns, 1, 60 * CLOCK_S);
-        /* One round of the needs in half a minute. */
-        assert_in_range(sim.switches, 120, 120 * (sets + 1) + 1);
+        /* One round of the needs in 45 s. */
+        assert_in_range(sim.switches, 80, 80 * (sets + 1) + 1);
     }
 }
 
@@ -217,8 +217,8 @@ TEST(a_covered_program_has_no_session_open_for_most_of_the_time)
 {
     struct usage usage = tick_for_an_hour(0, 100 * US, 100 * US, false);
 
-    /* Of which 7 points are the turns for stalls. */
-    assert_in_range(100 * usage.awake, 10, 16);
+    /* Of which 4 points are the turns for stalls. */
+    assert_in_range(100 * usage.awake, 7, 13);
     assert_in_range(1000 * usage.cpu, 40, 62);
     assert_in_range(usage.longest_pause_ns, 4 * CLOCK_S, 7 * CLOCK_S);
 }
