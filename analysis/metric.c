@@ -272,6 +272,7 @@ const struct metric metric_table[METRIC_COUNT] = {
         .unit = METRIC_UNIT_FLOPS,
         .meaning = "Floating-point operations in one launch, outside the tensor cores. An FMA is "
                    "two.",
+        .scope = "outside the tensor cores",
         .healthy = "Over the DRAM bytes, it places the kernel on the roofline.",
     },
     [METRIC_FP16_FLOPS_PER_S] = {
@@ -318,9 +319,9 @@ const struct metric_stall metric_stalls[RECORD_STALL_COUNT] = {
     [RECORD_STALL_MATH_PIPE_THROTTLE] = { "math busy", "math pipe busy (math pipe throttle)",
                                           "The arithmetic pipe that the next instruction needs is "
                                           "occupied." },
-    [RECORD_STALL_MIO_THROTTLE] = { "smem queue", "shared-memory queue full (MIO throttle)",
-                                    "The queue for shared-memory and special-function instructions "
-                                    "is full." },
+    [RECORD_STALL_MIO_THROTTLE] = { "MIO queue", "smem or SFU queue full (MIO throttle)",
+                                    "The queue for shared memory, special functions and "
+                                    "conversions is full." },
     [RECORD_STALL_LG_THROTTLE] = { "L1 queue", "load/store queue full (LG throttle)",
                                    "The queue for global and local accesses is full: there are "
                                    "many small ones." },

@@ -90,6 +90,7 @@ struct metric {
     const char *title; /* "Occupancy" */
     enum metric_unit unit;
     const char *meaning;
+    const char *scope;   /* to follow the value, if that leaves work out; NULL if it does not */
     const char *limit;   /* what the limit is; NULL if it has none */
     bool limit_is_ideal; /* it is the least that the value could be, not the most */
     const char *healthy; /* how to judge it */

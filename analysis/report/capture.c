@@ -50,12 +50,14 @@ void capture_print(const struct profile_kernel *kernel, FILE *out)
         const struct reading *reading = &kernel->metrics[id];
         const struct metric *metric = &metric_table[id];
 
-        if (reading->source == READING_UNKNOWN || (reading->value == 0 && id != METRIC_FLOPS))
+        if (reading->source == READING_UNKNOWN || (reading->value == 0 && !metric->scope))
             continue;
         fprintf(out, "  %10s %-15s %s", "", metric->title, words_value(reading, metric->unit).text);
         if (reading->has_limit)
             fprintf(out, "%s %s", metric->limit_is_ideal ? " a request; ideal" : " of",
                     text_figure(reading->limit, metric->unit).text);
-        fputs(id == METRIC_FLOPS ? " outside the tensor cores\n" : "\n", out);
+        if (metric->scope)
+            fprintf(out, " %s", metric->scope);
+        fputc('\n', out);
     }
 }
