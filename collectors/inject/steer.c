@@ -21,6 +21,8 @@
 #define SELDOM_BUSY 0.25
 /* A program has started once this many ticks have seen launches, and no new row. */
 #define SETTLING_TICKS 10
+/* If that has also lasted this long it is steady, and kernels that were put off stop holding it. */
+#define STEADY_NS (5 * CLOCK_S)
 /* Launches that have had no record for this long, with none on its way, never will. */
 #define SILENCE_NS CLOCK_S
 /* Exact captures keep the counters for this long, in case another follows. */
@@ -87,14 +89,22 @@ uint64_t steer_start_bursts(void)
     return next_ns;
 }
 
-static bool is_worth_tending(struct gpu *gpu, uint64_t now_ns)
+static void note_launches(struct gpu *gpu, uint64_t now_ns)
 {
-    if (gpu->launches != gpu->launches_at_tick) {
-        gpu->last_launch_ns = now_ns;
-        gpu->familiar_ticks = rows_count() == gpu->rows_at_tick ? gpu->familiar_ticks + 1 : 0;
-        gpu->rows_at_tick = rows_count();
-    }
+    if (gpu->launches == gpu->launches_at_tick)
+        return;
     gpu->launches_at_tick = gpu->launches;
+    gpu->last_launch_ns = now_ns;
+    gpu->familiar_ticks++;
+    if (gpu->rows_at_tick != rows_count()) {
+        gpu->rows_at_tick = rows_count();
+        gpu->familiar_ticks = 0;
+        gpu->excuse_at_ns = now_ns + STEADY_NS;
+    }
+}
+
+static bool is_worth_tending(const struct gpu *gpu, uint64_t now_ns)
+{
     return turns_are_possible(gpu) && (contexts_devices() >> gpu->record.ordinal & 1) &&
            gpu->launches && now_ns < gpu->last_launch_ns + QUIET_NS && !bursts_running(gpu) &&
            !captures_open_since_ns() && now_ns >= gpu->captured_ns + CAPTURES_LINGER_NS;
@@ -104,6 +114,14 @@ static bool is_worth_tending(struct gpu *gpu, uint64_t now_ns)
 static bool is_in_reach_of_ticks(const struct unit *unit)
 {
     return unit->row_count && unit->rows[0]->coverage.needs[NEED_STALLS].launches;
+}
+
+static void excuse_if_steady(struct gpu *gpu, uint64_t now_ns)
+{
+    if (gpu->familiar_ticks < SETTLING_TICKS || now_ns < gpu->excuse_at_ns)
+        return;
+    units_excuse_old(is_in_reach_of_ticks);
+    gpu->excuse_at_ns = now_ns + STEADY_NS;
 }
 
 /* Once the budget has refilled, old kernels would hold the program in its steady state. */
@@ -134,6 +152,8 @@ void steer_tick(void)
             gate_open();
         /* If it is still wanted, it is aimed again by the newer records. */
         gpu->burst_at_ns = 0;
+        note_launches(gpu, now_ns);
+        excuse_if_steady(gpu, now_ns);
         if (is_worth_tending(gpu, now_ns) && pauses_allow_steering(gpu))
             tend(gpu);
         worth_asking |= turns_are_possible(gpu);

@@ -9,7 +9,7 @@
 #define RING_SLOTS (1 << 18)
 /* Enough to learn any graph's rows, and a bound on the searching. */
 #define MAX_LINKED_RECORDS 8192
-#define OVERDUE_LAUNCHES   32
+#define OLD_LAUNCHES       32
 
 static struct unit table[UNIT_SLOTS];
 static atomic_bool asking_allowed;
@@ -81,12 +81,22 @@ void units_allow_asking(bool allowed)
     asking_allowed = allowed;
 }
 
-void units_excuse_overdue(bool (*may_be_excused)(const struct unit *unit))
+static void excuse_if_old(struct unit *unit, uint64_t from_launch, units_test *may_be_excused)
+{
+    if (unit->launches >= from_launch + OLD_LAUNCHES && !unit->insists && may_be_excused(unit))
+        unit->ask_at = UNIT_NEVER;
+}
+
+void units_excuse_overdue(units_test *may_be_excused)
 {
     for (struct unit *unit = table; unit < table + UNIT_SLOTS; unit++)
-        if (unit->launches >= (uint64_t)unit->ask_at + OVERDUE_LAUNCHES && !unit->insists &&
-            may_be_excused(unit))
-            unit->ask_at = UNIT_NEVER;
+        excuse_if_old(unit, unit->ask_at, may_be_excused);
+}
+
+void units_excuse_old(units_test *may_be_excused)
+{
+    for (struct unit *unit = table; unit < table + UNIT_SLOTS; unit++)
+        excuse_if_old(unit, 0, may_be_excused);
 }
 
 void units_summon(void)

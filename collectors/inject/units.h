@@ -46,8 +46,13 @@ void units_launched(struct unit *unit, uint32_t correlation);
 
 void units_allow_asking(bool allowed);
 
+typedef bool units_test(const struct unit *unit);
+
 /* Those that have gone on launching for long while they were not allowed to ask never will. */
-void units_excuse_overdue(bool (*may_be_excused)(const struct unit *unit));
+void units_excuse_overdue(units_test *may_be_excused);
+
+/* Nor will any that have made as many launches in all, even if they were told to ask again. */
+void units_excuse_old(units_test *may_be_excused);
 
 /* Makes the next launch of any kernel ask. */
 void units_summon(void);

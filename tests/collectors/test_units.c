@@ -54,12 +54,33 @@ TEST(unless_it_cannot_be_excused_or_is_to_be_captured)
     assert_true(asks(kept_from_asking(500, true, true)));
 }
 
+static bool comes_back_in_a_steady_program(uint32_t launches, bool excusable, bool insists)
+{
+    struct unit *unit = kept_from_asking(0, excusable, insists);
+
+    for (uint32_t i = 0; i < launches; i++)
+        units_launched(unit, i);
+    unit_ask_after(unit, 1);
+    units_excuse_old(is_excusable);
+    units_launched(unit, launches);
+    return asks(unit);
+}
+
+TEST(an_old_kernel_that_was_put_off_does_not_come_back_in_a_steady_program)
+{
+    assert_false(comes_back_in_a_steady_program(200, true, false));
+    assert_true(comes_back_in_a_steady_program(5, true, false));
+    assert_true(comes_back_in_a_steady_program(200, false, false));
+    assert_true(comes_back_in_a_steady_program(200, true, true));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_new_kernel_asks_once_that_is_allowed_again),
         cmocka_unit_test(an_old_one_does_not_and_its_launches_no_longer_lengthen_a_back_off),
         cmocka_unit_test(unless_it_cannot_be_excused_or_is_to_be_captured),
+        cmocka_unit_test(an_old_kernel_that_was_put_off_does_not_come_back_in_a_steady_program),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
