@@ -23,7 +23,6 @@ struct gpu {
     uint64_t launches_at_tick;
     uint32_t rows_at_tick;
     uint64_t familiar_ticks; /* in a row, with launches but no new row */
-    uint64_t excuse_at_ns;   /* when old kernels are next left to the ticks */
     uint64_t last_launch_ns; /* steady clock, of the tick that saw it */
     uint64_t queue_ns;       /* the longest lately from a launch call to the kernel's end */
     bool incomplete;         /* since it was last at rest, something ran whose times are unknown */

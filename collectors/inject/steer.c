@@ -89,20 +89,6 @@ uint64_t steer_start_bursts(void)
     return next_ns;
 }
 
-static void note_launches(struct gpu *gpu, uint64_t now_ns)
-{
-    if (gpu->launches == gpu->launches_at_tick)
-        return;
-    gpu->launches_at_tick = gpu->launches;
-    gpu->last_launch_ns = now_ns;
-    gpu->familiar_ticks++;
-    if (gpu->rows_at_tick != rows_count()) {
-        gpu->rows_at_tick = rows_count();
-        gpu->familiar_ticks = 0;
-        gpu->excuse_at_ns = now_ns + STEADY_NS;
-    }
-}
-
 static bool is_worth_tending(const struct gpu *gpu, uint64_t now_ns)
 {
     return turns_are_possible(gpu) && (contexts_devices() >> gpu->record.ordinal & 1) &&
@@ -116,12 +102,25 @@ static bool is_in_reach_of_ticks(const struct unit *unit)
     return unit->row_count && unit->rows[0]->coverage.needs[NEED_STALLS].launches;
 }
 
-static void excuse_if_steady(struct gpu *gpu, uint64_t now_ns)
+static void note_launches(struct gpu *gpu, uint64_t now_ns)
 {
-    if (gpu->familiar_ticks < SETTLING_TICKS || now_ns < gpu->excuse_at_ns)
+    static uint64_t excuse_at_ns;
+
+    if (gpu->launches == gpu->launches_at_tick)
         return;
-    units_excuse_old(is_in_reach_of_ticks);
-    gpu->excuse_at_ns = now_ns + STEADY_NS;
+    gpu->launches_at_tick = gpu->launches;
+    gpu->last_launch_ns = now_ns;
+    gpu->familiar_ticks++;
+    if (gpu->rows_at_tick != rows_count()) {
+        gpu->rows_at_tick = rows_count();
+        gpu->familiar_ticks = 0;
+        excuse_at_ns = now_ns + STEADY_NS;
+    }
+    /* Only a question begins an exact capture. */
+    if (gpu->familiar_ticks >= SETTLING_TICKS && now_ns >= excuse_at_ns && !settings.exact) {
+        units_excuse_old(is_in_reach_of_ticks);
+        excuse_at_ns = now_ns + STEADY_NS;
+    }
 }
 
 /* Once the budget has refilled, old kernels would hold the program in its steady state. */
@@ -153,7 +152,6 @@ void steer_tick(void)
         /* If it is still wanted, it is aimed again by the newer records. */
         gpu->burst_at_ns = 0;
         note_launches(gpu, now_ns);
-        excuse_if_steady(gpu, now_ns);
         if (is_worth_tending(gpu, now_ns) && pauses_allow_steering(gpu))
             tend(gpu);
         worth_asking |= turns_are_possible(gpu);

@@ -124,17 +124,14 @@ static bool meanwhile(void)
     return retiring == 0;
 }
 
-/* Holds with less than a tick between them count as one. */
 static void tell_of_holds(void)
 {
-    static uint64_t told_ns, last_ns;
-    uint64_t held_ns = gate_holds().total_ns;
+    static uint64_t told_ms;
+    uint64_t held_ms = gate_holds().total_ns / CLOCK_MS;
 
-    if (held_ns == last_ns && held_ns >= told_ns + CLOCK_MS) {
-        debug("held the program for %llu ms", (unsigned long long)((held_ns - told_ns) / CLOCK_MS));
-        told_ns = held_ns;
-    }
-    last_ns = held_ns;
+    if (held_ms > told_ms)
+        debug("held the program for %llu ms", (unsigned long long)(held_ms - told_ms));
+    told_ms = held_ms;
 }
 
 static void tick(void)
@@ -201,6 +198,7 @@ static void finish(void)
     }
     collecting = false;
     calls_stop();
+    tell_of_holds();
     publish(true);
 }
 

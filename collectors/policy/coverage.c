@@ -9,9 +9,9 @@
 #define STALL_LAUNCHES_MAX   10
 /* One launch this long is a measurement by itself; of shorter ones, the first may run cold. */
 #define LONG_KERNEL_NS (5 * CLOCK_MS)
-/* Longer than a round of turns, and soon enough that a turn comes before the viewer calls a figure
- * stale, at 60 s. */
-#define OLD_NS (50 * CLOCK_S)
+/* Longer than a round of turns. Even after a pause of the trace, a turn then comes before the
+ * viewer calls a figure stale, at 60 s. */
+#define OLD_NS (47 * CLOCK_S)
 /* For counters only: a turn for stalls holds the program. */
 #define WATCHED_OLD_NS (3 * CLOCK_S)
 

@@ -207,18 +207,20 @@ def test_a_capture_ends_before_its_context_does(record):
     assert run.profile.occupancy("a")["source"] == "exact"
 
 
-def test_the_debug_log_tells_of_each_hold_whole_and_once(preloaded, until, finish, look):
-    def told_ms():
-        return [int(ms) for ms in re.findall(r"program for (\d+) ms", Path("log").read_text())]
-
-    with open("log", "w") as log:
-        process = preloaded(
-            *("start", "launch a 20", "sync", "await go"),
-            env={"WARPTOP_DEBUG": "1"},
-            streams={"stderr": log},
-            slow="cuptiPCSamplingDisable=300",
-        )
-    until(lambda: max(told_ms(), default=0) >= 300)
-    Path("go").touch()
-    finish(process)
-    assert sum(told_ms()) <= look(process)["held_ns"] / 1e6
+@pytest.mark.parametrize(
+    ("steps", "settings"),
+    [
+        (["launch a 20", "sync"], {"slow": "cuptiPCSamplingDisable=300"}),
+        (
+            ["capture", "launch a 64 1", "end-capture", "repeat 1500 (graph 20) (sync)"],
+            {"chase": 1},
+        ),
+    ],
+    ids=["for a switch", "for each flush"],
+)
+def test_the_debug_log_tells_of_all_held_time(preloaded, finish, look, steps, settings):
+    process = preloaded("start", *steps, env={"WARPTOP_DEBUG": "1"}, **settings)
+    _, log = finish(process)
+    told_ms = [int(ms) for ms in re.findall(r"held the program for (\d+) ms", log)]
+    assert told_ms
+    assert sum(told_ms) == look(process)["held_ns"] // 1_000_000

@@ -24,6 +24,8 @@ from support import gpu
 from support.terminal import Terminal
 
 MIB = 1 << 20
+# From one steady burst to the next.
+BURST_S = 5
 # Student's t for 95%, by the number of rounds.
 T_95 = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78, 6: 2.57, 7: 2.45, 8: 2.36, 9: 2.31, 10: 2.26}
 NCU = ["--clock-control", "none", "--cache-control", "none"]
@@ -56,14 +58,18 @@ def cpu_s(stat):
 
 
 def collector_cpu_s(pid):
-    """Of every thread, ended ones too, but the main one and those for PyTorch's backward pass."""
+    """The worker's, or None, and that of all threads, ended ones too, but the program's own: the
+    main one and those for PyTorch's backward pass."""
     process = Path("/proc", str(pid))
-    own = [
-        task
-        for task in (process / "task").iterdir()
-        if task.name == str(pid) or (task / "comm").read_text().startswith("pt_autograd")
-    ]
-    return cpu_s(process / "stat") - sum(cpu_s(task / "stat") for task in own)
+    own_s, worker_s = 0, None
+    # Oldest first, because threads that the worker starts inherit its name.
+    for task in sorted((process / "task").iterdir(), key=lambda task: int(task.name)):
+        name = (task / "comm").read_text().strip()
+        if task.name == str(pid) or name.startswith("pt_autograd"):
+            own_s += cpu_s(task / "stat")
+        elif name == "warptop" and worker_s is None:
+            worker_s = cpu_s(task / "stat")
+    return {"worker_s": worker_s, "cpu_s": cpu_s(process / "stat") - own_s}
 
 
 def first_kernel_ns(snapshot):
@@ -87,14 +93,19 @@ def is_fresh(kernel):
 
 def costs_of(bare, run, long_s):
     """Of a run under warptop, in its steady part."""
-    looks = [look for look in run.looks if look["snapshot"]]
+    looks = [look for look in run.looks if look["snapshot"] and look["worker_s"] is not None]
     steady = [look for look in looks if look["at_s"] >= looks[-1]["at_s"] - long_s]
     span_s = steady[-1]["at_s"] - steady[0]["at_s"]
     first, last = steady[0]["snapshot"], steady[-1]["snapshot"]
     held_ms = [look["snapshot"]["held_ns"] / 1e6 for look in steady]
+    log = steady[-1]["output"].removeprefix(steady[0]["output"])
+    holds_ms = [int(ms) for ms in re.findall(r"held the program for (\d+) ms", log)]
 
     def rate(count):
         return (count(last) - count(first)) / (last["elapsed_ns"] - first["elapsed_ns"]) * 1e9
+
+    def pct_of_a_core(whose):
+        return 100 * (steady[-1][whose] - steady[0][whose]) / span_s
 
     def peak_bytes(each):
         return max(look["host"] for look in each.looks)
@@ -105,9 +116,11 @@ def costs_of(bare, run, long_s):
         "% of GPU time with four fresh figures": sum(
             kernel["time_pct"] for kernel in gpu.kernels_of(last) if is_fresh(kernel)
         ),
-        "% of the time held": (held_ms[-1] - held_ms[0]) / span_s / 10,
+        "% of the time held": rate(lambda each: each["held_ns"]) / 1e7,
         "ms held in the worst second": max(b - a for a, b in pairwise(held_ms)),
-        "% of a core in the collector": 100 * (steady[-1]["cpu_s"] - steady[0]["cpu_s"]) / span_s,
+        "ms held in the worst tick": max(holds_ms, default=0),
+        "% of a core in the collector": pct_of_a_core("cpu_s"),
+        "% of a core in its worker": pct_of_a_core("worker_s"),
         "MiB more host memory": (peak_bytes(run) - peak_bytes(bare)) / MIB,
         "records lost": last["lost_records"],
     }
@@ -145,28 +158,34 @@ class Bench:
     def watch(self, command, env, looks=False):
         """Runs a load, and takes a look each second until it prints its rate."""
         seen, output = [], self.folder / "output"
-        with output.open("w") as file, subprocess.Popen(command, env=env, stdout=file) as program:
+        with (
+            output.open("w") as file,
+            subprocess.Popen(command, env=env, stdout=file, stderr=file) as program,
+        ):
             while program.poll() is None:
                 try:
-                    look = {"cpu_s": collector_cpu_s(program.pid), "at_s": time.monotonic()}
+                    look = {**collector_cpu_s(program.pid), "at_s": time.monotonic()}
                     look["host"] = gpu.resident_bytes(program.pid)
-                    if "rounds/s" not in output.read_text():
+                    look["output"] = output.read_text()
+                    if "rounds/s" not in look["output"]:
                         seen.append({**look, "snapshot": self.snapshot() if looks else None})
                     program.wait(1)
                 except (subprocess.TimeoutExpired, OSError):
                     continue
         text = output.read_text()
+        if "rounds/s" not in text:
+            raise RuntimeError(f"{command[0]} printed no rate:\n{text}")
         return Run(gpu.rounds_per_s(text), text, seen)
 
     def run_load(self, tool, load, long_s):
         """load gives the command for a steady time, and for whether warptop must settle first."""
         command, env = load(min(long_s / 3, 1.5), False), None
         if tool == "warptop":
-            command, env = load(long_s, True), self.injected()
+            command, env = load(long_s, True), self.injected(WARPTOP_DEBUG="1")
         elif tool == "warptop --trace-only":
             env = self.injected(WARPTOP_TRACE_ONLY="1")
         elif tool == "warptop --overhead 5":
-            command, env = load(long_s, True), self.injected(WARPTOP_OVERHEAD="5")
+            command, env = load(3, True), self.injected(WARPTOP_OVERHEAD="5")
         elif tool == "Nsight Systems":
             options = ["-t", "cuda", "-s", "none", "--cpuctxsw=none", "--cuda-graph-trace=node"]
             report = ["-f", "true", "-o", self.folder / "nsys"]
@@ -225,8 +244,11 @@ class Bench:
         self.steady("PyTorch, batch 32", self.training(32, 300), 4)
 
     def part_launches(self):
-        for name in ("decode", "empty-stream", "empty-graph"):
-            self.steady(name, self.looping(self.scenarios, name), 3, 200, ["warptop --overhead 5"])
+        """The rates of empty kernels vary far more than a turn for stalls could change them."""
+        windows_s = {"decode": self.cycle, "empty-stream": BURST_S, "empty-graph": BURST_S}
+        for name, long_s in windows_s.items():
+            load = self.looping(self.scenarios, name)
+            self.steady(name, load, long_s, 200, ["warptop --overhead 5"])
 
     def recorded(self, *command):
         return [self.warptop, "record", "-o", self.folder / "run.json", "--", *command]
@@ -330,7 +352,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("warptop", type=Path)
     parser.add_argument("--rounds", type=int, default=3, choices=T_95)
-    parser.add_argument("--cycle", type=float, default=31, help="seconds for both samplers' turns")
+    parser.add_argument("--cycle", type=float, default=46, help="seconds for both samplers' turns")
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.parts) - set(parts):
