@@ -66,6 +66,11 @@ def test_a_kernel_that_waits_for_the_host_is_waited_for_only_so_long(record, opt
     assert run.profile["held_ns"] < 3e9
 
 
+def test_long_batches_with_a_wait_after_each_keep_their_times(record):
+    run = record("start", "repeat 3 (launch a 100 12000) (sync)")
+    assert run.profile.kernel("a")["timed_launches"] == 300
+
+
 def test_exit_with_a_kernel_running_keeps_the_records_behind_it(record):
     run = record("start", "launch a", "waiting spin", "launch a")
     assert_all_counted(run)

@@ -10,6 +10,7 @@ from support.gpu import launches_by_name, launches_printed
 SCENARIOS = {
     "long-kernels": ["work"],
     "deep-queue": ["work"],
+    "batches": ["work"],
     "host-wait": [],
     "mutual-wait": ["meet"],
     "threads": ["work"],
@@ -95,6 +96,10 @@ def check_host_wait(run):
     assert run.kernel("work").row["timed_launches"] > 400
 
 
+def check_batches(run):
+    assert run.kernel("work").row["timed_launches"] == 300
+
+
 def check_long_kernels(run):
     # Its first moments have every warp resident; the whole of it is like its shorter twin.
     twin = run.kernel("other_work")["occupancy_pct"]
@@ -109,6 +114,7 @@ CHECKS = {
     "exit-at-once": check_cut_short,
     "abort": check_cut_short,
     "host-wait": check_host_wait,
+    "batches": check_batches,
     "long-kernels": check_long_kernels,
 }
 

@@ -1,5 +1,6 @@
 /* activity.c: the stand-in CUPTI's trace. As on a GPU, a record gets its place when its work is
- * submitted, and a plain flush stops at the first buffer with unfinished work. */
+ * submitted, later ones get a new buffer after any flush, and a plain flush stops at the first
+ * buffer with unfinished work. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -23,6 +24,7 @@ static size_t dropped;
 static struct buffer {
     union record *records;
     size_t count, capacity;
+    bool is_closed;
 } buffers[MAX_BUFFERS];
 static size_t buffer_count;
 
@@ -32,7 +34,7 @@ static union record *next_place(void)
 {
     struct buffer *last = buffer_count ? &buffers[buffer_count - 1] : NULL;
 
-    if (!last || last->count == last->capacity) {
+    if (!last || last->is_closed || last->count == last->capacity) {
         uint8_t *bytes = NULL;
         size_t size = 0, most = 0;
 
@@ -44,7 +46,8 @@ static union record *next_place(void)
             return NULL;
         standin_require((uintptr_t)bytes % 8 == 0, "an activity buffer is not aligned");
         last = &buffers[buffer_count++];
-        *last = (struct buffer){ (union record *)bytes, 0, size / sizeof(union record) };
+        *last = (struct buffer){ .records = (union record *)bytes,
+                                 .capacity = size / sizeof(union record) };
     }
     return &last->records[last->count++];
 }
@@ -197,6 +200,8 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
     if (standin_setting("STANDIN_CHASE", 0))
         chase();
     give_back(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    if (buffer_count)
+        buffers[buffer_count - 1].is_closed = true;
     return CUPTI_SUCCESS;
 }
 

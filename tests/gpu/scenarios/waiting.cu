@@ -98,3 +98,16 @@ static Scenario deep_queue("deep-queue", [] {
     launch_work(cells, 600, nullptr, rounds);
     cells.report("work", 600);
 });
+
+/* As a timing loop is. Between its waits the trace looks stuck, and must not be forced. */
+static Scenario long_batches("batches", [] {
+    constexpr int batches = 3, batch = 100;
+    Cells cells;
+    int rounds = rounds_for(cells, 0.012);
+
+    for (int i = 0; i < batches; i++) {
+        launch_work(cells, batch, nullptr, rounds);
+        CHECK(cudaDeviceSynchronize());
+    }
+    cells.report("work", batches * batch);
+});
