@@ -5,56 +5,6 @@
 
 #include "analysis/util/util.h"
 
-enum flag {
-    UNSIGNED = 1 << 0,
-    BITS_64 = 1 << 1,
-    BITS_16 = 1 << 2,
-    HIGH = 1 << 3,
-    WIDE = 1 << 4,
-    EXTENDED = 1 << 5, /* it continues an instruction on the low words */
-    SIGN_EXTENDED = 1 << 6,
-    LEFT = 1 << 7,
-    WRAP = 1 << 8,
-    IF_LESS = 1 << 9,
-    IF_EQUAL = 1 << 10,
-    IF_GREATER = 1 << 11,
-    OR = 1 << 12,
-    XOR = 1 << 13,
-    ROUND_UP = 1 << 14,
-    ROUND_TO_ZERO = 1 << 15,
-    SHIFT_AMOUNT = 1 << 16,
-};
-
-static const struct {
-    const char *modifier;
-    unsigned flags;
-} flag_names[] = {
-    { ".U32.", UNSIGNED },
-    { ".U64.", UNSIGNED | BITS_64 },
-    { ".U16.", UNSIGNED | BITS_16 },
-    { ".S64.", BITS_64 },
-    { ".64.", BITS_64 },
-    { ".HI.", HIGH },
-    { ".WIDE.", WIDE },
-    { ".X.", EXTENDED },
-    { ".EX.", EXTENDED },
-    { ".SX32.", SIGN_EXTENDED },
-    { ".L.", LEFT },
-    { ".W.", WRAP },
-    { ".LT.", IF_LESS },
-    { ".LE.", IF_LESS | IF_EQUAL },
-    { ".EQ.", IF_EQUAL },
-    { ".NE.", IF_LESS | IF_GREATER },
-    { ".GE.", IF_GREATER | IF_EQUAL },
-    { ".GEU.", IF_GREATER | IF_EQUAL },
-    { ".GT.", IF_GREATER },
-    { ".OR.", OR },
-    { ".XOR.", XOR },
-    { ".RP.", ROUND_UP },
-    { ".RZ.", ROUND_TO_ZERO },
-    { ".SH.", SHIFT_AMOUNT },
-};
-
 static bool has(const struct alu_lane *lane, unsigned flags)
 {
     return lane->form->flags & flags;
@@ -493,40 +443,25 @@ static void load_halves(struct alu_lane *lane)
         lane->result[0] = value_of((uint32_t)high << 16 | (uint32_t)low);
 }
 
-enum trait {
-    NEGATES = 1 << 0,      /* its sources can be negated */
-    WIDE_SOURCES = 1 << 1, /* with a 64-bit modifier */
-    WIDE_RESULT = 1 << 2,
-    FLOATS = 1 << 3,     /* its sources can be floating-point numbers */
-    MAGNITUDES = 1 << 4, /* and can be written |R0| */
-    WIDE_BOTH = WIDE_SOURCES | WIDE_RESULT,
-};
-
-static const struct opcode {
-    const char *name; /* that of the uniform form starts with a U */
-    void (*compute)(struct alu_lane *lane);
-    const char *modifiers;
-    size_t least_sources, most_sources;
-    unsigned traits;
-} opcodes[] = {
+static const struct alu_opcode opcodes[] = {
     { "BMSK", bit_mask, "", 2, 2, 0 },
     { "BREV", reverse_bits, "", 1, 1, 0 },
     { "CS2R", move, ".32.", 1, 1, WIDE_BOTH },
-    { "F2I", float_to_integer, ".FTZ.U32.U64.TRUNC.NTZ.", 1, 1, WIDE_RESULT },
+    { "F2I", float_to_integer, ".FTZ.U32.U64.TRUNC.NTZ.", 1, 1, WIDE_RESULT | TRUNCATES },
     { "FLO", find_leading_one, ".U32.SH.", 1, 1, 0 },
     { "FMUL", multiply_floats, ".RZ.FTZ.", 2, 2, FLOATS },
     { "FSEL", select_source, "", 3, 3, FLOATS },
     { "FSETP", compare_floats, ".GT.GEU.AND.", 3, 3, FLOATS | MAGNITUDES },
-    { "HFMA2", load_halves, ".MMA.", 4, 4, NEGATES },
+    { "HFMA2", load_halves, ".MMA.", 4, 4, NEGATES | LOADS_HALVES },
     { "I2F", integer_to_float, ".U16.U32.U64.RP.RZ.", 1, 1, WIDE_SOURCES },
     { "I2FP", integer_to_float, ".F32.U32.S32.RZ.", 1, 1, 0 },
     { "IABS", absolute, "", 1, 1, 0 },
     { "IADD", add, ".X.64.", 2, 3, NEGATES | WIDE_BOTH },
     { "IADD3", add, ".X.64.", 3, 5, NEGATES | WIDE_BOTH },
-    { "IMAD", multiply_add, ".MOV.IADD.SHL.U32.WIDE.HI.X.", 3, 4, NEGATES },
+    { "IMAD", multiply_add, ".MOV.IADD.SHL.U32.WIDE.HI.X.", 3, 4, NEGATES | WIDE_ADDEND },
     { "IMNMX", min_or_max, ".U32.S32.U64.S64.", 3, 4, WIDE_BOTH },
     { "ISETP", set_predicate, ".LT.LE.EQ.NE.GE.GT.U32.S32.U64.S64.AND.OR.XOR.EX.", 3, 4,
-      WIDE_SOURCES },
+      WIDE_SOURCES | COMPARES },
     { "LEA", shift_add, ".HI.X.SX32.", 3, 5, NEGATES },
     { "LOP3", logic, ".LUT.", 4, 5, 0 },
     { "MOV", move, ".64.", 1, 1, WIDE_BOTH },
@@ -546,81 +481,11 @@ static const struct opcode {
     { "VIMNMX3", min_or_max_of_three, ".U32.S32.", 4, 4, 0 },
 };
 
-static bool takes(const struct opcode *opcode, const struct decoded *decoded,
-                  const struct alu_form *form)
+const struct alu_opcode *alu_opcode(const char *name)
 {
-    if (!decode_has_only(decoded, opcode->modifiers) ||
-        form->source_count < opcode->least_sources || form->source_count > opcode->most_sources)
-        return false;
-    if (opcode->compute == load_halves)
-        return strncmp(form->sources[0].text, "-RZ, RZ, ", 9) == 0 &&
-               form->sources[2].kind == OPERAND_FLOAT && form->sources[3].kind == OPERAND_FLOAT;
-    if (opcode->compute == float_to_integer && !decode_has(decoded, ".TRUNC."))
-        return false;
-    for (const struct operand *source = form->sources; source < form->sources + form->source_count;
-         source++) {
-        if (source->altered || (source->kind == OPERAND_FLOAT && !(opcode->traits & FLOATS)) ||
-            (source->absolute && !(opcode->traits & MAGNITUDES)) ||
-            (source->negated && !(opcode->traits & NEGATES)))
-            return false;
+    for (const struct alu_opcode *opcode = opcodes; opcode < opcodes + COUNT(opcodes); opcode++) {
+        if (strcmp(opcode->name, name) == 0)
+            return opcode;
     }
-    return true;
-}
-
-static enum alu_equality find_equality(const struct decoded *decoded, const struct alu_form *form)
-{
-    if (form->compute != set_predicate)
-        return ALU_SAYS_NOTHING;
-
-    const struct operand *with = &form->sources[2];
-    bool is_and = decode_has(decoded, ".AND.");
-    bool is_alone = is_and && with->slot == CODE_NONE && !with->inverted;
-
-    if (decode_has(decoded, ".EQ.") && is_and)
-        return ALU_EQUAL_IF_TRUE;
-    return decode_has(decoded, ".NE.") && (is_alone || decode_has(decoded, ".OR."))
-               ? ALU_EQUAL_IF_FALSE
-               : ALU_SAYS_NOTHING;
-}
-
-bool alu_find(const struct decoded *decoded, size_t result_count, struct alu_form *ret)
-{
-    const char *name = decoded->opcode + (decoded->opcode[0] == 'U');
-    const struct opcode *opcode = opcodes;
-
-    while (opcode < opcodes + COUNT(opcodes) && strcmp(opcode->name, name) != 0)
-        opcode++;
-    if (opcode == opcodes + COUNT(opcodes))
-        return false;
-
-    struct alu_form form = {
-        .compute = opcode->compute,
-        .sources = decoded->operands + result_count,
-        .source_count = decoded->operand_count - result_count,
-    };
-    if (!takes(opcode, decoded, &form))
-        return false;
-    for (size_t i = 0; i < COUNT(flag_names); i++)
-        form.flags |= decode_has(decoded, flag_names[i].modifier) ? flag_names[i].flags : 0;
-    if (strcmp(name, "CS2R") == 0 && !decode_has(decoded, ".32."))
-        form.flags |= BITS_64;
-
-    for (const struct operand *result = decoded->operands; result < form.sources; result++)
-        form.sets_predicates |= result->kind == OPERAND_PREDICATE && result->slot != CODE_NONE;
-
-    form.equality = find_equality(decoded, &form);
-
-    bool is_64 = form.flags & BITS_64;
-    form.name = value_hash((uint64_t)(opcode - opcodes), form.flags);
-    form.result_words = form.flags & WIDE || (is_64 && opcode->traits & WIDE_RESULT) ? 2 : 1;
-    for (size_t i = 0; i < form.source_count; i++) {
-        bool is_addend = opcode->compute == multiply_add && i == 2 && form.flags & (WIDE | HIGH);
-
-        form.name = value_hash(form.name, form.sources[i].negated << 1 | form.sources[i].absolute);
-        if (form.sources[i].kind != OPERAND_PREDICATE &&
-            (is_addend || (is_64 && opcode->traits & WIDE_SOURCES)))
-            form.wide_sources |= 1U << i;
-    }
-    *ret = form;
-    return true;
+    return NULL;
 }

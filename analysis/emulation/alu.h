@@ -2,40 +2,49 @@
  * code; the tests check these against kernels whose addresses follow from their source. */
 #pragma once
 
-#include "analysis/emulation/decode.h"
-#include "analysis/emulation/value.h"
+#include "analysis/emulation/alu_form.h"
 
-#define ALU_MOST_SOURCES 6
-
-struct alu_lane {
-    const struct alu_form *form;
-    /* In the order of the operands, with ~ and ! applied but not -. Absent ones are 0. */
-    struct value low[ALU_MOST_SOURCES];
-    struct value high[ALU_MOST_SOURCES]; /* of those that are 64 bits wide */
-    struct value result[2];              /* low and high; these four start out opaque */
-    struct value predicates[2];
+/* What a form's modifiers ask for. */
+enum alu_flag {
+    UNSIGNED = 1 << 0,
+    BITS_64 = 1 << 1,
+    BITS_16 = 1 << 2,
+    HIGH = 1 << 3,
+    WIDE = 1 << 4,
+    EXTENDED = 1 << 5, /* it continues an instruction on the low words */
+    SIGN_EXTENDED = 1 << 6,
+    LEFT = 1 << 7,
+    WRAP = 1 << 8,
+    IF_LESS = 1 << 9,
+    IF_EQUAL = 1 << 10,
+    IF_GREATER = 1 << 11,
+    OR = 1 << 12,
+    XOR = 1 << 13,
+    ROUND_UP = 1 << 14,
+    ROUND_TO_ZERO = 1 << 15,
+    SHIFT_AMOUNT = 1 << 16,
 };
 
-/* What its first predicate says of its first two sources. */
-enum alu_equality {
-    ALU_SAYS_NOTHING,
-    ALU_EQUAL_IF_TRUE,
-    ALU_EQUAL_IF_FALSE,
+enum alu_trait {
+    NEGATES = 1 << 0,      /* its sources can be negated */
+    WIDE_SOURCES = 1 << 1, /* with a 64-bit modifier */
+    WIDE_RESULT = 1 << 2,
+    FLOATS = 1 << 3,       /* its sources can be floating-point numbers */
+    MAGNITUDES = 1 << 4,   /* and can be written |R0| */
+    WIDE_ADDEND = 1 << 5,  /* its third source is 64 bits wide with .WIDE or .HI */
+    COMPARES = 1 << 6,     /* two integers */
+    TRUNCATES = 1 << 7,    /* it is known only with .TRUNC */
+    LOADS_HALVES = 1 << 8, /* it is known only as a way to load a number */
+    WIDE_BOTH = WIDE_SOURCES | WIDE_RESULT,
 };
 
-/* An opcode, as one instruction's modifiers and operands shape it. */
-struct alu_form {
+struct alu_opcode {
+    const char *name; /* that of the uniform form starts with a U */
     void (*compute)(struct alu_lane *lane);
-    const struct operand *sources;
-    size_t source_count;
-    unsigned wide_sources; /* a bit for each */
-    unsigned result_words;
-    bool sets_predicates;
-    enum alu_equality equality;
-    unsigned flags; /* the modifiers */
-    uint64_t name;  /* of the function that it computes */
+    const char *modifiers;
+    size_t least_sources, most_sources;
+    unsigned traits;
 };
 
-/* Its first so many operands are results. False for an opcode, modifier or operand that is not
- * known here. The form points into the instruction. */
-bool alu_find(const struct decoded *decoded, size_t result_count, struct alu_form *ret);
+/* NULL for one that is not known here. */
+const struct alu_opcode *alu_opcode(const char *name);

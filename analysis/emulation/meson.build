@@ -1,5 +1,6 @@
 analysis_sources += files(
   'alu.c',
+  'alu_form.c',
   'decode.c',
   'emulate.c',
   'exchange.c',

@@ -6,7 +6,7 @@
 
 #include "analysis/util/memory.h"
 
-/* Each name has a space on both sides. Others are left to alu.h, and then to their kind. */
+/* Each name has a space on both sides. Others are left to alu_form.h, and then to their kind. */
 static const struct {
     enum action action;
     const char *names;
@@ -127,7 +127,7 @@ static void prepare(struct step *step, const struct code_instruction *instructio
 
     decode(instruction->text, &step->decoded);
     step->result_count = count_results(decoded);
-    if (alu_find(decoded, step->result_count, &step->form)) {
+    if (alu_form_find(decoded, step->result_count, &step->form)) {
         step->action = ACTION_COMPUTE;
         step->result_words = step->form.result_words;
         return;

@@ -2,11 +2,11 @@
  * writes. Each is worked out when it is first reached. */
 #pragma once
 
-#include "analysis/emulation/alu.h"
+#include "analysis/emulation/alu_form.h"
 
 enum action {
     ACTION_NOTHING,
-    ACTION_COMPUTE, /* alu.h knows how */
+    ACTION_COMPUTE, /* alu_form.h knows how */
     ACTION_OBSCURE, /* its results depend on its sources alone, in a way that is not followed */
     ACTION_CLOBBER, /* its results could be anything */
     ACTION_UNKNOWN, /* and could be in any register that it names, or those after it */
