@@ -241,6 +241,7 @@ static void count_instruction(struct blame *blame, size_t index, double samples)
         blame_is_half_arithmetic(instruction))
         count_flops(blame, instruction->text, samples);
     blame->issued += samples;
+    blame->causes[cause].issued += samples;
     if (instruction->space != CODE_NO_SPACE)
         blame->causes[cause].issued_words += samples * words_moved(instruction->text);
 }

@@ -45,6 +45,7 @@ struct blame {
     double issued_flops[ROOFLINE_PRECISION_COUNT]; /* each times the FLOPs that a thread does */
     struct {
         double samples;
+        double issued;
         double
             issued_words; /* those of it issuing, each times the 4-byte words that a thread moves */
         /* Per instruction of the straight run that has most of the samples; 0 if none has. */

@@ -13,6 +13,11 @@
 
 #define DIVERGENT_THREADS 20
 
+#define CONVERSIONS (BLAME_BIT(BLAME_WIDENING) | BLAME_BIT(BLAME_NARROWING))
+#define ROUTINES    (BLAME_BIT(BLAME_SLOW_MATH) | BLAME_BIT(BLAME_SLOW_FP64))
+/* Of a line with slow maths: the cheaper form, and the line's other work. */
+#define CHEAPER_FORM_SHARE 0.35
+
 /* Cheaper arithmetic cannot help a kernel that memory holds back. */
 static bool is_memory_bound(const struct evidence *evidence)
 {
@@ -22,7 +27,6 @@ static bool is_memory_bound(const struct evidence *evidence)
 
 static double test_fp64(const struct evidence *evidence, struct finding *finding)
 {
-    const unsigned conversions = BLAME_BIT(BLAME_WIDENING) | BLAME_BIT(BLAME_NARROWING);
     const unsigned doubles = BLAME_BIT(BLAME_FP64) | BLAME_BIT(BLAME_SLOW_FP64);
     const double *cause = evidence->cause;
     double conversion_pct = cause[BLAME_WIDENING] + cause[BLAME_NARROWING];
@@ -38,7 +42,7 @@ static double test_fp64(const struct evidence *evidence, struct finding *finding
     finding->evidence = rule_printf(
         evidence,
         "FP64 arithmetic and conversions between float and double take %s of warp time%s.",
-        rule_pct(pct).text, rule_place_cause(evidence, conversions | doubles, finding).text);
+        rule_pct(pct).text, rule_place_cause(evidence, CONVERSIONS | doubles, finding).text);
     finding->advice =
         "Unless you need the precision, write 0.1f for 0.1, and call sinf or powf for sin or pow. "
         "That changes the last bits of the results.";
@@ -83,17 +87,16 @@ static const char *cheaper_form(const char *sign)
 
 static double test_slow_math(const struct evidence *evidence, struct finding *finding)
 {
-    const unsigned routines = BLAME_BIT(BLAME_SLOW_MATH) | BLAME_BIT(BLAME_SLOW_FP64);
     double pct = evidence->cause[BLAME_SLOW_MATH] + evidence->cause[BLAME_SLOW_FP64];
 
     if (!(evidence_of_work(evidence, pct) >= SLOW_MATH_PCT) || is_memory_bound(evidence))
         return 0;
 
-    int32_t sign = rule_locate(evidence, routines).cause;
+    int32_t sign = rule_locate(evidence, ROUTINES).cause;
     finding->title = "Exact division, roots or maths functions take much of the time.";
     finding->evidence = rule_printf(
         evidence, "Each is a long run of instructions. Lines that use them take %s of warp time%s.",
-        rule_pct(pct).text, rule_place_cause(evidence, routines, finding).text);
+        rule_pct(pct).text, rule_place_cause(evidence, ROUTINES, finding).text);
     finding->advice = cheaper_form(evidence->code->instructions[sign].text);
     finding->check = "That line's share of the samples should fall. Compare the "
                      "results, and the mean time.";
@@ -144,6 +147,7 @@ const struct rule compute_rules[] = {
         .test = test_fp64,
         .bound = FINDINGS_PIPE,
         .label = "stray doubles",
+        .mend = { .relieves = SPEEDUP_FP64, .removes = CONVERSIONS | BLAME_BIT(BLAME_SLOW_FP64) },
         .reads_stalls = true,
     },
     {
@@ -151,6 +155,9 @@ const struct rule compute_rules[] = {
         .test = test_slow_math,
         .bound = FINDINGS_PIPE,
         .label = "slow maths",
+        .mend = { .relieves = SPEEDUP_PIPES | SPEEDUP_FP64,
+                  .removes = ROUTINES,
+                  .keeps = CHEAPER_FORM_SHARE },
         .symptom_of = { "fp64" },
         .reads_stalls = true,
     },
@@ -159,6 +166,7 @@ const struct rule compute_rules[] = {
         .test = test_divergence,
         .bound = FINDINGS_PIPE,
         .label = "divergence",
+        .mend = { .relieves = SPEEDUP_ISSUE | SPEEDUP_PIPES | SPEEDUP_FP64, .removes = BLAME_ANY },
     },
     { 0 },
 };

@@ -184,7 +184,7 @@ static double l2_pct(const struct evidence *evidence)
                : pct;
 }
 
-static double unit_pct(const struct evidence *evidence, enum metric_id metric)
+double evidence_unit_pct(const struct evidence *evidence, enum metric_id metric)
 {
     if (metric == METRIC_COMPUTE_PCT && !isnan(evidence->value[METRIC_FMA_PCT]))
         return NAN; /* it only stands in for the pipes */
@@ -229,7 +229,7 @@ static void find_busiest(struct evidence *evidence)
         (isnan(dram) && !lacks(evidence, RECORD_COUNTER_DRAM, dram)))
         return;
     for (size_t i = 0; i < COUNT(units); i++)
-        most = fmax(most, unit_pct(evidence, units[i].metric));
+        most = fmax(most, evidence_unit_pct(evidence, units[i].metric));
 
     /* A busy unit is busy whatever the unmeasured one does. That none is busy holds only if warps
      * hardly wait for memory. */
@@ -241,7 +241,7 @@ static void find_busiest(struct evidence *evidence)
                                                  : most >= EVIDENCE_BUSY_PCT ? EVIDENCE_BUSY_PCT
                                                                              : most);
     for (size_t i = COUNT(units); i--;) {
-        double pct = unit_pct(evidence, units[i].metric);
+        double pct = evidence_unit_pct(evidence, units[i].metric);
 
         if (pct >= enough) {
             evidence->busiest = units[i];
@@ -316,10 +316,16 @@ double evidence_demand_pct(const struct evidence *evidence, unsigned causes)
     return hot_words > 0 ? evidence->value[METRIC_ISSUE_PCT] * SCHEDULERS_PER_SM * hot_words : NAN;
 }
 
-double evidence_l2_per_byte(const struct evidence *evidence)
+double evidence_asked_bytes_per_s(const struct evidence *evidence)
 {
     double words = evidence_demand_pct(evidence, BLAME_GLOBAL) / 100 * evidence->cycles_per_s;
-    double asked = words * WORD_BYTES * OCCUPANCY_WARP_THREADS;
+
+    return words * WORD_BYTES * OCCUPANCY_WARP_THREADS;
+}
+
+double evidence_l2_per_byte(const struct evidence *evidence)
+{
+    double asked = evidence_asked_bytes_per_s(evidence);
     double local = evidence->value[METRIC_LOCAL_BYTES_PER_S];
 
     if (isnan(local) && evidence->cause[BLAME_ARRAY] + evidence->cause[BLAME_SPILL] < NO_LOCAL_PCT)

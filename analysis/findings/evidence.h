@@ -64,6 +64,12 @@ void evidence_init(struct evidence *evidence, struct profile *profile,
                    const struct profile_kernel *kernel);
 void evidence_deinit(struct evidence *evidence);
 
+/* The share of a unit's peak that it is judged by; NAN where another figure says the same. */
+double evidence_unit_pct(const struct evidence *evidence, enum metric_id metric);
+
+/* What global accesses ask for, as if whole warps made them; NAN from too few samples. */
+double evidence_asked_bytes_per_s(const struct evidence *evidence);
+
 /* Estimates from the mix of instructions that samples caught issuing; NAN from too few. One is the
  * L2 traffic for each byte that global accesses ask for. The other is the share of cycles that
  * L1 would be busy with shared or global accesses if each were ideal. */

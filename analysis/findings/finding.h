@@ -42,7 +42,13 @@ struct finding {
     const char *advice; /* one next step */
     const char *check;
 
-    /* From findings_of_all: its stake is a sum, and its kernel and texts are the first row's. */
+    /* Estimates, from speedup.h. Without one, the first two are 0. */
+    double speedup;    /* of its kernel, or of the program: the time now over the time then */
+    uint64_t saved_ns; /* of whole_ns */
+    uint64_t whole_ns;
+    const char *next_roof; /* the unit that caps the speedup; or NULL */
+
+    /* From findings_of_all: its times are sums, and its kernel and texts are the first row's. */
     bool across_ranks;
     bool across_shapes;
 };

@@ -50,7 +50,8 @@ static bool outranks(const struct finding *a, const struct finding *b)
 {
     if (is_of_dropped(a) != is_of_dropped(b))
         return is_of_dropped(b);
-    return a->is_problem != b->is_problem ? a->is_problem : a->stake_ns > b->stake_ns;
+    return a->is_problem != b->is_problem ? a->is_problem
+                                          : findings_weight_ns(a) > findings_weight_ns(b);
 }
 
 /* Ranks a list that APPEND made, ties in their order, and gives it to the profile. */
@@ -147,6 +148,8 @@ static void try_rule(const struct rule *rule, const struct evidence *evidence,
     if (!finding.title)
         return;
     finding.stake_ns = finding.is_problem ? stake_of(evidence->kernel, pct) : 0;
+    if (rule->role == RULE_PROBLEM)
+        speedup_of_kernel(evidence, &rule->mend, pct, &finding);
     qualify(rule, evidence, &finding);
     APPEND(found->list, found->count, finding);
 }
@@ -211,35 +214,36 @@ const struct findings *findings_of_program(const struct profile *profile)
     return owner->findings->program;
 }
 
-/* The run's problems so far, each with the line of kernel_sums.h that it is about. */
-struct problems {
-    struct findings found;
-    size_t *lines;
-};
-
-static void add_problem(struct problems *all, struct finding more, size_t line)
+static bool is_same_cause(const struct profile *profile, const struct finding *a,
+                          const struct finding *b)
 {
-    size_t count = all->found.count;
+    return a->kernel && b->kernel && a->rule == b->rule && a->suspected == b->suspected &&
+           a->kernel->dropped == b->kernel->dropped &&
+           profile_compare_code(&profile->functions[a->kernel->function],
+                                &profile->functions[b->kernel->function]) == 0;
+}
 
-    for (size_t i = 0; more.kernel && i < count; i++) {
-        struct finding *same = &all->found.list[i];
+static void add_problem(struct findings *all, const struct profile *profile, struct finding more)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        struct finding *same = &all->list[i];
 
-        if (all->lines[i] != line || same->rule != more.rule || same->suspected != more.suspected)
+        if (!is_same_cause(profile, same, &more))
             continue;
         same->stake_ns += more.stake_ns;
+        speedup_add(same, &more);
         same->across_ranks |= more.across_ranks || same->kernel->process != more.kernel->process ||
                               same->kernel->device != more.kernel->device;
         same->across_shapes |=
             memcmp(&same->kernel->shape, &more.kernel->shape, sizeof more.kernel->shape) != 0;
         return;
     }
-    APPEND(all->lines, count, line);
-    APPEND(all->found.list, all->found.count, more);
+    APPEND(all->list, all->count, more);
 }
 
 /* Ranks run the same code, so of many only some are judged: the heaviest, the lead, and others at
  * even steps. Each stands for those that were passed over before it. */
-static void add_problems(struct problems *all, const struct profile *profile,
+static void add_problems(struct findings *all, const struct profile *profile,
                          const struct kernel_sum *sum)
 {
     size_t step = (sum->row_count + JUDGED_RANKS - 1) / JUDGED_RANKS;
@@ -256,11 +260,13 @@ static void add_problems(struct problems *all, const struct profile *profile,
         const struct findings *own = findings_of_kernel(profile, row);
         for (size_t k = 0; k < own->count && own->list[k].is_problem; k++) {
             struct finding finding = own->list[k];
-            double share = (double)finding.stake_ns / (double)MAX(row->total_ns, 1);
+            double times = passed_ns / (double)MAX(row->total_ns, 1);
 
-            finding.stake_ns += (uint64_t)fmin(share * passed_ns, 0x1p62);
+            finding.stake_ns += (uint64_t)fmin(times * (double)finding.stake_ns, 0x1p62);
+            finding.saved_ns += (uint64_t)fmin(times * (double)finding.saved_ns, 0x1p62);
+            finding.whole_ns += (uint64_t)fmin(passed_ns, 0x1p62);
             finding.across_ranks = passed_ns > 0;
-            add_problem(all, finding, sum->line);
+            add_problem(all, profile, finding);
         }
         passed_ns = 0;
     }
@@ -270,7 +276,7 @@ const struct findings *findings_of_all(const struct profile *profile)
 {
     struct profile *owner = with_cache(profile);
     size_t version = owner->findings->store_version;
-    struct problems all = { 0 };
+    struct findings all = { 0 };
     struct kernel_sums sums;
 
     if (owner->findings->all)
@@ -278,14 +284,24 @@ const struct findings *findings_of_all(const struct profile *profile)
 
     const struct findings *program = findings_of_program(profile);
     for (size_t i = 0; i < program->count; i++)
-        add_problem(&all, program->list[i], SIZE_MAX);
+        add_problem(&all, profile, program->list[i]);
     kernel_sums_init(&sums, profile);
     for (size_t i = 0; i < MIN(sums.shape_count, FINDINGS_RANKED_ROWS); i++)
         add_problems(&all, profile, &sums.shapes[i]);
     kernel_sums_deinit(&sums);
-    free(all.lines);
     owner->findings->store_version = version; /* a disassembly may have ended meanwhile */
-    return owner->findings->all = keep(owner, all.found);
+    return owner->findings->all = keep(owner, all);
+}
+
+uint64_t findings_weight_ns(const struct finding *finding)
+{
+    return finding->speedup > 0 ? finding->saved_ns : finding->stake_ns;
+}
+
+struct phrase findings_speedup(const struct finding *finding)
+{
+    return finding->speedup > 0 ? phrase_printf("%.*fx", finding->speedup < 10, finding->speedup)
+                                : (struct phrase){ "" };
 }
 
 char *findings_text(const struct finding *finding)

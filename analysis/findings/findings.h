@@ -10,7 +10,7 @@
 extern const char *const findings_bound_names[FINDINGS_BOUND_COUNT];         /* as in JSON */
 extern const char *const roofline_precision_names[ROOFLINE_PRECISION_COUNT]; /* "FP32" */
 
-/* Problems come first, by the time at stake; but those of dropped forms follow the others. */
+/* Problems come first, by findings_weight_ns; but those of dropped forms follow the others. */
 struct findings {
     struct findings_verdict verdict; /* these two are only of a kernel */
     struct roofline_point roofline;
@@ -25,12 +25,18 @@ const struct findings *findings_of_kernel(const struct profile *profile,
 /* Those that are about launches and copies, and no one kernel. */
 const struct findings *findings_of_program(const struct profile *profile);
 
-/* The problems of the program and of its FINDINGS_RANKED_ROWS heaviest kernels and shapes. Those of
- * the rows that share a line of kernel_sums.h are one. */
+/* The problems of the program and of its FINDINGS_RANKED_ROWS heaviest kernels and shapes. One
+ * cause in several shapes or ranks of a function is one finding. */
 #define FINDINGS_RANKED_ROWS 200
 const struct findings *findings_of_all(const struct profile *profile);
 
 bool findings_have(const struct findings *findings, const char *id);
+
+/* The time that its mend should save; with no estimate, the time at stake. */
+uint64_t findings_weight_ns(const struct finding *finding);
+
+/* "4.0x"; empty with no estimate. */
+struct phrase findings_speedup(const struct finding *finding);
 
 /* All four texts as one. The caller frees it. */
 char *findings_text(const struct finding *finding);

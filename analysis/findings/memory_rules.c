@@ -174,6 +174,7 @@ const struct rule memory_rules[] = {
         .test = test_indexed_array,
         .bound = FINDINGS_LATENCY,
         .label = "local memory",
+        .mend = { .relieves = SPEEDUP_MEMORY },
         .reads_stalls = true,
     },
     {
@@ -181,6 +182,7 @@ const struct rule memory_rules[] = {
         .test = test_register_spill,
         .bound = FINDINGS_LATENCY,
         .label = "register spills",
+        .mend = { .relieves = SPEEDUP_MEMORY, .removes = BLAME_BIT(BLAME_SPILL) },
         .reads_stalls = true,
     },
     {
@@ -188,6 +190,7 @@ const struct rule memory_rules[] = {
         .test = test_atomics,
         .bound = FINDINGS_LATENCY,
         .label = "atomics",
+        .mend = { .relieves = SPEEDUP_L2 | SPEEDUP_L1 },
         .reads_stalls = true,
     },
     { 0 },

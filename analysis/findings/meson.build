@@ -12,6 +12,7 @@ analysis_sources += files(
   'roof_rules.c',
   'roofline.c',
   'rules.c',
+  'speedup.c',
   'verdict.c',
   'waste.c',
 )

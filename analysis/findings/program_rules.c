@@ -158,6 +158,7 @@ void program_rules_apply(struct profile *profile, struct finding **list, size_t 
             struct finding finding = { .id = program_rules[rule].id, .is_problem = true };
 
             finding.stake_ns = program_rules[rule].test(&tallies[i], &finding);
+            speedup_of_program(tallies[i].activity, (double)finding.stake_ns, &finding);
             if (finding.stake_ns > worst.stake_ns)
                 worst = finding;
         }

@@ -4,6 +4,7 @@
  * describe it in docs/findings.md. */
 #pragma once
 
+#include "analysis/findings/speedup.h"
 #include "analysis/findings/waste.h"
 #include "analysis/model/phrases.h"
 #include "analysis/util/memory.h"
@@ -15,6 +16,7 @@ struct rule {
     double (*test)(const struct evidence *evidence, struct finding *finding);
     enum findings_bound bound; /* the verdict, when this is the first finding */
     const char *label;
+    struct speedup_mend mend;
     bool needs_steady_state;    /* it is tried only on kernels that are not mostly ramp and tail */
     const char *symptom_of[8];  /* the ids of earlier rules that explain what this one would see */
     const char *library_advice; /* in place of its own; NULL: it is not tried on library kernels */

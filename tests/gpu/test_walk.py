@@ -31,7 +31,7 @@ WALK = [
     ("p", "PAUSED"),
     ("p", r"\A(?![\s\S]*PAUSED)[\s\S]*Quit"),
     ("Ctrl-L", ALL_FOUR),
-    ("a", r"AT STAKE[\s\S]*indexed-array"),
+    ("a", r"MAY SAVE[\s\S]*indexed-array"),
     ("Esc", TABLE),
     ("t", "launches and copies"),
     ("Esc", TABLE),

@@ -23,7 +23,7 @@ EFFECTS = {
     "Switch between the whole run and the last few seconds": ([], "KERNEL", "last few seconds"),
     "Zero the figures for good: all so far was warm-up": ([], "KERNEL", "start again from now"),
     "Quit; if the program still runs, ask what to do with it": ([], "KERNEL", "exit status 0"),
-    "List the findings, most GPU time at stake first": ([], "KERNEL", "AT STAKE"),
+    "List the findings, most time to be saved first": ([], "KERNEL", "MAY SAVE"),
     "Capture the selected kernel exactly; its next launches run alone": (
         [],
         "KERNEL",

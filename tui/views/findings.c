@@ -1,11 +1,13 @@
-/* Every problem of the run, most GPU time at stake first. */
+/* Every problem of the run, most time saved first. */
+
+#include <string.h>
 
 #include "analysis/output/text/findings_print.h"
 #include "tui/views/parts/advice.h"
 #include "tui/views/parts/value.h"
 #include "tui/widgets/render_screen.h"
 
-#define BESIDE_NAME_CELLS 57 /* the other columns, the cursor's mark and the scrollbar */
+#define BESIDE_NAME_CELLS 44 /* the columns of fixed width, the cursor's mark and the scrollbar */
 #define TEXT_LINES        10
 
 static struct table table;
@@ -23,7 +25,14 @@ static void choose(struct screen *screen, int index)
 static void draw_line(struct table_row *row, const struct profile *profile,
                       const struct finding *finding)
 {
-    table_text(row, STYLE_STRONG, value_text((double)finding->stake_ns, METRIC_UNIT_NS).text);
+    bool is_estimated = finding->speedup > 0;
+
+    table_text(row, STYLE_STRONG,
+               phrase_printf("%s%s", is_estimated ? "" : "<",
+                             value_text((double)findings_weight_ns(finding), METRIC_UNIT_NS).text)
+                   .text);
+    table_text(row, is_estimated ? STYLE_STRONG : STYLE_FAINT,
+               is_estimated ? findings_speedup(finding).text : "n/a");
     table_text(row, STYLE_WARNING,
                phrase_printf("%s%s", finding->id, finding->suspected ? "?" : "").text);
 
@@ -47,10 +56,16 @@ static void draw_line(struct table_row *row, const struct profile *profile,
 
 static void draw_list(struct screen *screen, struct rect area, const struct findings *findings)
 {
+    int id_cells = (int)strlen("FINDING");
+
+    for (size_t i = 0; i < findings->count; i++)
+        id_cells = MAX(id_cells, (int)strlen(findings->list[i].id) + findings->list[i].suspected);
+
     const struct table_column columns[] = {
-        { "AT STAKE", 9, 2, .right = true },
-        { "FINDING", 17 },
-        { "KERNEL AND LINE", clamp(area.width - BESIDE_NAME_CELLS, 15, 39), 1 },
+        { "MAY SAVE", 9, 1, .right = true },
+        { "GAIN", 4, 2, .right = true },
+        { "FINDING", id_cells, 2 },
+        { "KERNEL AND LINE", clamp(area.width - BESIDE_NAME_CELLS - id_cells, 15, 39), 1 },
         { "", 26 },
         { 0 },
     };

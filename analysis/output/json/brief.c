@@ -139,6 +139,8 @@ static json_t *finding_to_json(const struct profile *profile, const struct findi
         { "line", to_json_count(finding->file, finding->line) },
         { "suspected", json_boolean(finding->suspected) },
         { "stake_ns", to_json_count(true, finding->stake_ns) },
+        { "speedup", to_json_number(finding->speedup > 0, finding->speedup) },
+        { "saved_ns", to_json_count(finding->speedup > 0, finding->saved_ns) },
         { "title", to_json_text(finding->title) },
         { "evidence", to_json_text(finding->evidence) },
         { "advice", to_json_text(finding->advice) },

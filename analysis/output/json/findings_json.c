@@ -14,12 +14,14 @@ static json_t *findings_to_json(const struct findings *findings)
         char *text = findings_text(finding);
 
         json_array_append_new(
-            array, json_pack("{ss sb sb so ss? so ss ss ss ss ss}", "id", finding->id, "problem",
-                             finding->is_problem, "suspected", finding->suspected, "stake_ns",
-                             to_json_count(true, finding->stake_ns), "file", finding->file, "line",
-                             to_json_count(finding->file, finding->line), "title", finding->title,
-                             "evidence", finding->evidence, "advice", finding->advice, "check",
-                             finding->check, "text", text));
+            array, json_pack("{ss sb sb so so so ss? so ss ss ss ss ss}", "id", finding->id,
+                             "problem", finding->is_problem, "suspected", finding->suspected,
+                             "stake_ns", to_json_count(true, finding->stake_ns), "speedup",
+                             to_json_number(finding->speedup > 0, finding->speedup), "saved_ns",
+                             to_json_count(finding->speedup > 0, finding->saved_ns), "file",
+                             finding->file, "line", to_json_count(finding->file, finding->line),
+                             "title", finding->title, "evidence", finding->evidence, "advice",
+                             finding->advice, "check", finding->check, "text", text));
         free(text);
     }
     return array;

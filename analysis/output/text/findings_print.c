@@ -10,10 +10,25 @@ enum {
     NAME_CHARS = 60,
 };
 
+static void add_gain(struct doc *doc, const struct profile *profile, const struct finding *finding)
+{
+    double weight_ns = (double)findings_weight_ns(finding);
+    struct phrase time =
+        finding->kernel && profile->kernel_ns
+            ? phrase_printf(
+                  "%s of GPU time",
+                  text_figure(100 * weight_ns / (double)profile->kernel_ns, METRIC_UNIT_PCT).text)
+            : text_figure(weight_ns, METRIC_UNIT_NS);
+
+    if (finding->speedup > 0)
+        doc_add(doc, ": est. %s faster, saving %s", findings_speedup(finding).text, time.text);
+    else
+        doc_add(doc, ": %s at stake", time.text);
+}
+
 static void add_heading(struct doc *doc, const struct profile *profile,
                         const struct finding *finding)
 {
-    double stake_ns = (double)finding->stake_ns;
     unsigned parts =
         (finding->across_shapes ? 0 : COLUMNS_SHAPE) | (finding->across_ranks ? 0 : COLUMNS_OWNER);
 
@@ -32,11 +47,18 @@ static void add_heading(struct doc *doc, const struct profile *profile,
         doc_add(doc, ", ");
         doc_span(doc, DOC_NAME, "%s", findings_where(finding).text);
     }
-    if (finding->kernel && profile->kernel_ns)
-        doc_add(doc, ": %s of GPU time at stake",
-                text_figure(100 * stake_ns / (double)profile->kernel_ns, METRIC_UNIT_PCT).text);
-    else
-        doc_add(doc, ": %s at stake", text_figure(stake_ns, METRIC_UNIT_NS).text);
+    add_gain(doc, profile, finding);
+}
+
+void findings_add_estimate(struct doc *doc, const struct finding *finding)
+{
+    if (finding->speedup == 0)
+        return;
+    doc_add(doc, " Estimate: %s%s faster", finding->kernel ? "" : "the program runs ",
+            findings_speedup(finding).text);
+    if (finding->next_roof)
+        doc_add(doc, ", then bound by %s", finding->next_roof);
+    doc_add(doc, ".");
 }
 
 void findings_add_body(struct doc *doc, const struct finding *finding, bool with_title)
@@ -44,6 +66,7 @@ void findings_add_body(struct doc *doc, const struct finding *finding, bool with
     doc_block(doc, DOC_EVIDENCE, "%s%s%s", with_title ? finding->title : "", with_title ? " " : "",
               finding->evidence);
     doc_block(doc, DOC_ADVICE, "%s", finding->advice);
+    findings_add_estimate(doc, finding);
     doc_block(doc, DOC_CHECK, "%s", finding->check);
 }
 

@@ -4,7 +4,7 @@
 #include "analysis/findings/overview.h"
 #include "analysis/output/document/document.h"
 
-/* The run's problems, most time at stake first: the first so many in full, or a line for each of
+/* The run's problems, most time saved first: the first so many in full, or a line for each of
  * the first few. */
 void findings_add_all(struct doc *doc, const struct overview *overview, size_t most);
 void findings_add_brief(struct doc *doc, const struct profile *profile);
@@ -15,3 +15,6 @@ void findings_add_verdict(struct doc *doc, const struct findings *findings);
 
 /* Its evidence, advice and check. */
 void findings_add_body(struct doc *doc, const struct finding *finding, bool with_title);
+
+/* Ends the last block with the speed-up to expect, if there is an estimate. */
+void findings_add_estimate(struct doc *doc, const struct finding *finding);

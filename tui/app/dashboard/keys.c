@@ -119,7 +119,7 @@ const struct binding keys_global[] = {
     { { 'B' }, NULL, "Show the output of the latest build", .opens = &build_view },
     { { 'a', '!' },
       "Advice",
-      "List the findings, most GPU time at stake first",
+      "List the findings, most time to be saved first",
       .opens = &findings_view },
     { { 'x' },
       "Exact",

@@ -25,8 +25,8 @@ struct reading advice_cell_stake(const struct row *row)
 
     if (findings->verdict.bound == FINDINGS_UNKNOWN)
         return (struct reading){ 0 };
-    return value_exact(findings->count && !row->kernel->dropped ? (double)findings->list->stake_ns
-                                                                : 0);
+    return value_exact(
+        findings->count && !row->kernel->dropped ? (double)findings_weight_ns(findings->list) : 0);
 }
 
 /* Of the others that a folded row hides, the heaviest that has a problem; or NULL. */
@@ -46,7 +46,9 @@ static const struct findings *hidden_problem(const struct row *row)
 
 bool advice_has_problem(const struct row *row)
 {
-    return advice_cell_stake(row).value > 0 || hidden_problem(row);
+    return (!row->kernel->dropped &&
+            findings_of_kernel(row->profile, row->kernel)->verdict.is_problem) ||
+           hidden_problem(row);
 }
 
 void advice_cell_draw(struct line_writer out, const struct row *row, const struct column *column)
@@ -79,6 +81,7 @@ static void draw_first(struct text_area *pane, const struct row *row, const stru
         doc_add(&doc, " %s", finding->check);
         add_capture_key(&doc, row, finding);
     }
+    findings_add_estimate(&doc, finding);
     render_screen(&doc, pane, 0);
 }
 

@@ -5,7 +5,7 @@
 #include "tui/views/state/screen.h"
 #include "tui/widgets/text_area.h"
 
-/* The BOUND BY column. It sorts by the GPU time at stake. */
+/* The BOUND BY column. It sorts by the time that a mend should save. */
 cell_value advice_cell_stake;
 cell_draw advice_cell_draw;
 

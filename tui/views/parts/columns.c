@@ -208,7 +208,7 @@ const struct column columns[] = {
     {
         .title = "BOUND BY",
         .help = "What limits it. A row marked ! has a problem, which the detail pane explains; ? "
-                "means that it is only suspected. It sorts by the GPU time at stake.",
+                "means that it is only suspected. It sorts by the time to be saved.",
         .narrow = { FINDINGS_LABEL_CHARS + 1, 1 },
         .stays = true,
         .left = true,

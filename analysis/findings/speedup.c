@@ -1,0 +1,121 @@
+#include "analysis/findings/speedup.h"
+
+#include <math.h>
+
+#include "analysis/util/util.h"
+
+/* Of a unit's peak: what well-tuned kernels reach. */
+#define REACHABLE_PCT 92
+/* Samples cannot tell 97% of the time from 99%, which would promise three times as much. */
+#define MOST_SAVED 0.97
+
+static const struct {
+    enum metric_id metric;
+    enum speedup_unit unit;
+    const char *name;
+} roofs[] = {
+    { METRIC_DRAM_BYTES_PER_S, SPEEDUP_DRAM, "DRAM" },
+    { METRIC_L2_PCT, SPEEDUP_L2, "L2" },
+    { METRIC_L1_PCT, SPEEDUP_L1, "L1" },
+    { METRIC_TENSOR_PCT, 0, "the tensor pipe" },
+    { METRIC_FMA_PCT, SPEEDUP_PIPES, "the FMA pipe" },
+    { METRIC_FP64_PCT, SPEEDUP_FP64, "the FP64 pipe" },
+    { METRIC_ALU_PCT, SPEEDUP_PIPES, "the ALU pipe" },
+    { METRIC_ISSUE_PCT, SPEEDUP_ISSUE, "instruction issue" },
+};
+
+static double removed_share(const struct evidence *evidence, const struct speedup_mend *mend)
+{
+    const struct blame *blame = &evidence->blame;
+    double issued = 0;
+
+    for (size_t cause = 0; evidence->has_blame && cause < BLAME_CAUSE_COUNT; cause++)
+        issued += mend->removes & BLAME_BIT(cause) ? blame->causes[cause].issued : 0;
+    return issued > 0 ? (1 - mend->keeps) * issued / blame->issued : 0;
+}
+
+/* How busy a unit would be with the mended kernel's work, spread over today's time; or NAN. */
+static double mended_pct(const struct evidence *evidence, const struct speedup_mend *mend,
+                         size_t roof)
+{
+    const unsigned through_l1 = BLAME_GLOBAL | BLAME_BIT(BLAME_SHARED);
+    double pct = evidence_unit_pct(evidence, roofs[roof].metric);
+    bool is_relieved = mend->relieves & roofs[roof].unit;
+
+    if (roofs[roof].unit == SPEEDUP_L1)
+        return fmax(is_relieved ? NAN : pct,
+                    evidence_demand_pct(evidence, through_l1 & ~mend->removes));
+    if (roofs[roof].unit == SPEEDUP_DRAM && is_relieved) {
+        double asked_pct =
+            100 * evidence_asked_bytes_per_s(evidence) / evidence->limit[METRIC_DRAM_BYTES_PER_S];
+
+        return asked_pct > pct ? pct : asked_pct;
+    }
+    if (is_relieved)
+        return NAN;
+    return roofs[roof].unit == SPEEDUP_ISSUE ? pct * (1 - removed_share(evidence, mend)) : pct;
+}
+
+/* Two digits, which is more than the model is good for. The nudge keeps a half from tipping either
+ * way as a snapshot rounds its figures. */
+static double rounded(double speedup)
+{
+    return speedup < 10 ? round(10 * speedup + 1e-5) / 10 : round(speedup + 1e-6);
+}
+
+static void set_speedup(struct finding *finding, uint64_t whole_ns, double speedup)
+{
+    finding->whole_ns = MIN(whole_ns, INT64_MAX); /* as saved */
+    finding->speedup = speedup >= 1 ? rounded(speedup) : 0;
+    finding->saved_ns =
+        finding->speedup > 0
+            ? (uint64_t)fmin(round((double)finding->whole_ns * (1 - 1 / finding->speedup)), 0x1p62)
+            : 0;
+}
+
+void speedup_of_kernel(const struct evidence *evidence, const struct speedup_mend *mend, double pct,
+                       struct finding *finding)
+{
+    double saved = finding->speedup > 0 ? 1 - 1 / finding->speedup : pct / 100 * (1 - mend->keeps);
+    double speedup = 1 / (1 - fmin(saved, MOST_SAVED));
+
+    /* With no counters, nothing says how near the next roof is. */
+    if (isnan(evidence->busiest.pct)) {
+        set_speedup(finding, evidence->kernel->total_ns, NAN);
+        return;
+    }
+    for (size_t i = 0; i < COUNT(roofs); i++) {
+        double cap = REACHABLE_PCT / mended_pct(evidence, mend, i);
+
+        if (cap < speedup) {
+            speedup = cap;
+            finding->next_roof = roofs[i].name;
+        }
+    }
+    set_speedup(finding, evidence->kernel->total_ns, fmax(speedup, 1));
+}
+
+void speedup_of_program(const struct job_activity *activity, double saved_ns,
+                        struct finding *finding)
+{
+    uint64_t unknown_ns = activity->untraced_ns + (uint64_t)MAX(activity->held_ns, 0);
+    uint64_t span_ns = activity->span_ns - MIN(unknown_ns, activity->span_ns);
+    /* The kernels take as long as before. Copies before the first of them are not in the span. */
+    double left_ns = fmax((double)span_ns - saved_ns, (double)activity->kernel_ns);
+
+    set_speedup(finding, span_ns, (double)span_ns / fmax(left_ns, 1));
+}
+
+void speedup_add(struct finding *sum, const struct finding *more)
+{
+    if (more->speedup == 0 && sum->speedup > 0)
+        return;
+    if (sum->speedup == 0) {
+        sum->whole_ns = sum->saved_ns = 0;
+        sum->next_roof = more->next_roof;
+    }
+    sum->whole_ns += more->whole_ns;
+    sum->saved_ns += more->saved_ns;
+    if (more->speedup > 0 && sum->whole_ns > sum->saved_ns)
+        sum->speedup = rounded((double)sum->whole_ns / (double)(sum->whole_ns - sum->saved_ns));
+}
