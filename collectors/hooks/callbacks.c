@@ -10,10 +10,15 @@
 #include "collectors/hooks/nvtx.h"
 #include "collectors/record/clock.h"
 
+/* The most that a launch call takes on a thread that has just slept. */
+#define COLD_LAUNCH_NS (2 * CLOCK_MS)
+
 enum kind {
     OTHER,
     UNWATCHED, /* it only reads a value on the host, so it need not pass the gate */
     WAIT,
+    RECORD_EVENT,
+    READ_TIMER,
     END_CAPTURE,
     START_PROFILING,
     STOP_PROFILING,
@@ -50,6 +55,8 @@ static const struct {
     { "cuStreamQuery*", WAIT },
     { "cuEventQuery*", WAIT },
     { "cuMemcpyDtoH_*", WAIT },
+    { "cuEventRecord*", RECORD_EVENT },
+    { "cuEventElapsedTime*", READ_TIMER },
     { "cuProfilerStart*", START_PROFILING },
     { "cuProfilerStop*", STOP_PROFILING },
     /* PyTorch makes seventeen of these for each launch. */
@@ -70,7 +77,8 @@ static _Thread_local struct {
     bool is_real_launch;
     bool is_untraced;
     struct launch_key *key;
-    uint64_t slow_since_ns;
+    uint64_t slow_since_ns;   /* from when the call counts as held time; or 0 */
+    uint64_t longest_slow_ns; /* if it takes longer, the cause is the program's own */
 } call;
 
 /* What a launch call asks for. */
@@ -132,8 +140,15 @@ static bool park_if_due(struct hooks *hooks, enum kind kind, const CUpti_Callbac
     };
 
     call.key = key_of(hooks, kind, data);
-    return launch_table_is_sync_point(&hooks->launches, call.key, &point.key) &&
-           gate_park(&hooks->gate, point);
+    if (!launch_table_is_sync_point(&hooks->launches, call.key, &point.key))
+        return false;
+
+    bool is_admitted = gate_park(&hooks->gate, point);
+    /* The GPU goes on waiting until the call has reached it. A first launch also loads its code,
+     * which is the program's own time. */
+    if (call.key && call.key->launches)
+        call.slow_since_ns = clock_steady_ns();
+    return is_admitted;
 }
 
 /* Of the calling thread's launch; NULL if it has no key. */
@@ -164,6 +179,7 @@ static void enter(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     /* A launch into a capture runs nothing. Which stream is being captured cannot be asked here. */
     call.is_real_launch = kind >= LAUNCH_KERNEL && hooks->gate.captures == 0;
     call.key = NULL;
+    call.slow_since_ns = 0;
     if (call.is_real_launch && !hooks->first_launch_ns)
         atomic_compare_exchange_strong(&hooks->first_launch_ns, &(uint64_t){ 0 }, clock_wall_ns());
     if (!call.is_real_launch || !park_if_due(hooks, kind, data))
@@ -181,7 +197,9 @@ static void enter(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
                    atomic_exchange(&hooks->next_launch_is_slow, false);
     if (is_slow)
         modules_note_sampling(&hooks->modules);
-    call.slow_since_ns = is_slow ? clock_steady_ns() : 0;
+    if (is_slow && !call.slow_since_ns)
+        call.slow_since_ns = clock_steady_ns();
+    call.longest_slow_ns = is_slow ? UINT64_MAX : COLD_LAUNCH_NS;
 }
 
 /* If in doubt a capture stays open, which only keeps the samplers from changing. */
@@ -220,6 +238,22 @@ static void note_failure(struct hooks *hooks, enum kind kind, const CUpti_Callba
     failures_note(&hooks->failures, record, name, &match);
 }
 
+/* Every form of each call begins with these arguments. */
+static void keep_timers_true(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+{
+    const cuEventRecord_params *record = data->functionParams;
+    const cuEventElapsedTime_params *timer = data->functionParams;
+
+    if (kind == RECORD_EVENT)
+        event_timers_recorded(&hooks->timers, record->hEvent,
+                              hooks->gate.captures ? NULL : data->context);
+    else if (kind == READ_TIMER)
+        *timer->pMilliseconds = event_timers_correct_ms(&hooks->timers, timer->hStart, timer->hEnd,
+                                                        *timer->pMilliseconds);
+    else if (call.is_real_launch)
+        event_timers_launched(&hooks->timers);
+}
+
 static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
 {
     CUresult result = *(const CUresult *)data->functionReturnValue;
@@ -243,9 +277,13 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     }
     if (result != CUDA_SUCCESS && (kind == LAUNCH_KERNEL || kind == LAUNCH_CONFIGURED))
         note_failure(hooks, kind, data, result);
-    if (call.slow_since_ns)
-        gate_add_hold(&hooks->gate, clock_steady_ns() - call.slow_since_ns);
+
+    uint64_t slow_ns = call.slow_since_ns ? clock_steady_ns() - call.slow_since_ns : 0;
+    if (slow_ns && slow_ns < call.longest_slow_ns)
+        gate_add_hold(&hooks->gate, slow_ns);
     gate_leave(&hooks->gate);
+    if (result == CUDA_SUCCESS)
+        keep_timers_true(hooks, kind, data);
     if (kind == WAIT && result == CUDA_SUCCESS)
         checkpoint_after_wait(&hooks->checkpoint, &hooks->gate,
                               hooks->kernel_launches + hooks->graph_launches,
@@ -398,6 +436,7 @@ void callbacks_init(struct hooks *hooks, const struct settings *settings, struct
     pthread_mutex_init(&hooks->trace.mutex, NULL);
     pthread_mutex_init(&hooks->contexts.mutex, NULL);
     pthread_mutex_init(&hooks->failures.mutex, NULL);
+    event_timers_init(&hooks->timers, &hooks->gate, &hooks->contexts, &hooks->checkpoint);
     gate_init(&hooks->gate, GATE_LONGEST_WAIT_NS);
     modules_init(&hooks->modules);
 }

@@ -2,8 +2,7 @@
  * as contexts and modules come and go. They make no CUDA call and leave errno alone. */
 #pragma once
 
-#include "collectors/hooks/checkpoint.h"
-#include "collectors/hooks/contexts.h"
+#include "collectors/hooks/event_timers.h"
 #include "collectors/hooks/failures.h"
 #include "collectors/hooks/skipped_launches.h"
 #include "collectors/hooks/smi_index.h"
@@ -41,6 +40,7 @@ struct hooks {
     struct trace trace;
     struct gate gate;
     struct contexts contexts;
+    struct event_timers timers;
     struct failures failures;
     struct smi_index smi;
     struct modules modules;

@@ -22,10 +22,18 @@ void checkpoint_note_new_kernel(struct checkpoint *checkpoint)
         checkpoint->has_new_kernel = true;
 }
 
-static void await(struct checkpoint *checkpoint, struct gate *gate, uint64_t request,
-                  uint64_t timeout_ns)
+static uint64_t ask(struct checkpoint *checkpoint, struct gate *gate)
+{
+    uint64_t request = ++checkpoint->requests;
+
+    gate_interrupt(gate);
+    return request;
+}
+
+void checkpoint_await(struct checkpoint *checkpoint, struct gate *gate, uint64_t timeout_ns)
 {
     uint64_t began_ns = clock_steady_ns();
+    uint64_t request = ask(checkpoint, gate);
     int cancel_state;
 
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
@@ -54,10 +62,10 @@ void checkpoint_after_wait(struct checkpoint *checkpoint, struct gate *gate, uin
     checkpoint->requested_launches = launches;
     checkpoint->requested_ns = last_ns + gap_ns;
 
-    uint64_t request = ++checkpoint->requests;
-    gate_interrupt(gate);
     /* Half of the time since the last, if all the process's launches are at stake. */
     uint64_t timeout_ns = gap_ns / 2 / (launches / unwritten);
     if (may_hold)
-        await(checkpoint, gate, request, MIN(MAX(timeout_ns, SHORTEST_WAIT_NS), LONGEST_WAIT_NS));
+        checkpoint_await(checkpoint, gate, MIN(MAX(timeout_ns, SHORTEST_WAIT_NS), LONGEST_WAIT_NS));
+    else
+        ask(checkpoint, gate);
 }

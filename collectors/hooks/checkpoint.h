@@ -21,6 +21,9 @@ struct checkpoint {
  */
 void checkpoint_note_new_kernel(struct checkpoint *checkpoint);
 
+/* Outside the gate: asks for one, and holds the calling thread until it is made. */
+void checkpoint_await(struct checkpoint *checkpoint, struct gate *gate, uint64_t timeout_ns);
+
 /* After a wait for the GPU, outside the gate. launches is how many the process has made. With
  * may_hold it waits for the checkpoint, for a part of the time since the last one. */
 void checkpoint_after_wait(struct checkpoint *checkpoint, struct gate *gate, uint64_t launches,

@@ -35,6 +35,7 @@ static void end_hold(struct gate *gate, uint64_t hold_ns)
     uint64_t now_ns = clock_wall_ns();
 
     add_hold(&gate->holds, hold_ns);
+    gate->latest_hold_ns = now_ns;
     gate->recent[gate->recent_count++ % GATE_RECENT_HOLDS] =
         (struct gate_hold){ now_ns - hold_ns, now_ns };
 }

@@ -12,8 +12,8 @@
 #include <stdint.h>
 
 #define GATE_LONGEST_WAIT_NS UINT64_C(5000000000)
-/* Far more than there are between a launch and its record. */
-#define GATE_RECENT_HOLDS 1024
+/* A timer that the program reads later than this many holds goes uncorrected. */
+#define GATE_RECENT_HOLDS 8192
 
 struct sync_point {
     struct launch_key *key; /* NULL for a launch that only says that it is about to happen */
@@ -38,6 +38,7 @@ struct gate {
     } level;
     atomic_int captures; /* open stream captures; changed only inside the gate */
     atomic_bool abandoned;
+    _Atomic uint64_t latest_hold_ns; /* when it ended; wall clock */
     uint64_t longest_wait_ns;
 
     pthread_mutex_t mutex; /* guards the rest */

@@ -2,6 +2,7 @@ hooks_sources = files(
   'callbacks.c',
   'checkpoint.c',
   'contexts.c',
+  'event_timers.c',
   'exit_hooks.c',
   'failures.c',
   'gate.c',

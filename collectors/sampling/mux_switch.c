@@ -70,7 +70,11 @@ static bool quiesce_within(struct sampler *sampler, uint64_t timeout_ns)
         return false;
     }
     schedule_quiesced(&sampler->schedule);
+
+    uint64_t drained_ns = clock_wall_ns();
     trace_consumer_collect(mux->totals, TRACE_FINISHED);
+    event_timers_note_quiesced(&mux->hooks->timers, sampler->gpu->device.ordinal, drained_ns,
+                               !mux->hooks->skipped.is_paused && !pc_excludes_trace());
     sampler->gpu->bursts.incomplete = false;
     if (mux_trace_is_silent(sampler)) {
         totals_add_lost(mux->totals, mux->hooks->kernel_launches - sampler->session.calls_at_slice);

@@ -113,6 +113,13 @@ static void add_to_totals(struct timeline *timeline, struct span span, uint64_t 
     activity->copy_only_ns = timeline->busy_ns - MIN(accounted_ns, timeline->busy_ns);
 }
 
+static void note_gap(const struct timeline *timeline, uint64_t until_ns,
+                     const struct timeline_sink *sink)
+{
+    if (until_ns >= timeline->leader.span.end_ns + RECORD_SHORT_GAP_NS && until_ns != UINT64_MAX)
+        sink->idle(sink->context, timeline->leader.span.end_ns, until_ns);
+}
+
 /* Whatever else is running as a span starts has already met the leader, so only the leader is told.
  */
 static void take(struct timeline *timeline, struct span span, const struct timeline_sink *sink)
@@ -120,6 +127,7 @@ static void take(struct timeline *timeline, struct span span, const struct timel
     struct timeline_leader next = { .span = span };
     uint64_t reach_ns = timeline->leader.span.end_ns;
 
+    note_gap(timeline, span.start_ns, sink);
     if (span.start_ns < reach_ns && span.end_ns > timeline->leader.span.start_ns) {
         uint64_t until_ns = MIN(span.end_ns, reach_ns);
 
@@ -184,6 +192,7 @@ void timeline_sweep(struct timeline *timeline, uint64_t complete_ns,
         take(timeline, waiting->items[taken], sink);
         timeline->latest[timeline->swept++ % RECORD_RECENT_KEPT] = event_of(waiting->items[taken]);
     }
+    note_gap(timeline, complete_ns, sink);
     if (taken == 0)
         return;
     waiting->count -= taken;

@@ -32,6 +32,8 @@ struct timeline_sink {
     void (*shared)(void *context, uint32_t row);
     /* For how much of an idle stretch the program was held. */
     uint64_t (*held_ns)(void *context, uint64_t from_ns, uint64_t until_ns);
+    /* A gap that is not short. One that the sweep stopped in comes again, once it is longer. */
+    void (*idle)(void *context, uint64_t from_ns, uint64_t until_ns);
     void *context;
 };
 

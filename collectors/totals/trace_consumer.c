@@ -28,10 +28,12 @@ static bool has_times(uint64_t start_ns, uint64_t end_ns)
 
 static void add_span(struct gpu *gpu, struct span span)
 {
-    if (has_times(span.start_ns, span.end_ns) && spans_add(&gpu->timeline.waiting, span))
+    if (has_times(span.start_ns, span.end_ns) && spans_add(&gpu->timeline.waiting, span)) {
         burst_queue_note(&gpu->bursts, span);
-    else
+    } else {
         burst_queue_note_incomplete(&gpu->bursts);
+        event_timers_note_untimed(&gpu->totals->hooks->timers, UINT64_C(1) << gpu->device.ordinal);
+    }
 }
 
 /* A graph's records come together, and share an id. */
@@ -242,6 +244,13 @@ static uint64_t held_between(void *gpu, uint64_t from_ns, uint64_t until_ns)
     return gate_held_between(&((struct gpu *)gpu)->totals->hooks->gate, from_ns, until_ns);
 }
 
+static void note_idle(void *context, uint64_t from_ns, uint64_t until_ns)
+{
+    struct gpu *gpu = context;
+
+    event_timers_note_idle(&gpu->totals->hooks->timers, gpu->device.ordinal, from_ns, until_ns);
+}
+
 static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
 {
     struct trace_consumer *consumer = &totals->consumer;
@@ -255,14 +264,18 @@ static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
         consumer->fault = progress.fault;
     if (progress.lost)
         totals_add_lost(totals, progress.lost);
+    if (progress.lost || totals->hooks->skipped.is_paused)
+        event_timers_note_untimed(&totals->hooks->timers, UINT64_MAX);
     GPUS_EACH(gpu, totals) {
         bool is_full = gpu->timeline.waiting.count > MAX_WAITING_SPANS;
 
         burst_queue_attribute(&gpu->bursts, &gpu->device, consumer->complete_ns, &totals->rows,
                               totals->hooks->log);
-        timeline_sweep(&gpu->timeline, is_full ? UINT64_MAX : consumer->complete_ns,
-                       &(struct timeline_sink){ count_busy, count_shared, held_between, gpu });
+        timeline_sweep(
+            &gpu->timeline, is_full ? UINT64_MAX : consumer->complete_ns,
+            &(struct timeline_sink){ count_busy, count_shared, held_between, note_idle, gpu });
     }
+    totals->hooks->timers.complete_ns = consumer->complete_ns;
 }
 
 void trace_consumer_collect(struct totals *totals, enum trace_reach reach)

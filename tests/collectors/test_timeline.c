@@ -48,6 +48,18 @@ static uint64_t held_until(uint64_t at_ns)
     return at_ns / (100 * CLOCK_US) * 30 * CLOCK_US + MIN(at_ns % (100 * CLOCK_US), 30 * CLOCK_US);
 }
 
+static void ignore_idle(void *context, uint64_t from_ns, uint64_t until_ns)
+{
+    (void)context, (void)from_ns, (void)until_ns;
+}
+
+static void check_idle(void *context, uint64_t from_ns, uint64_t until_ns)
+{
+    (void)context;
+    for (uint64_t at = from_ns / CLOCK_US; at < until_ns / CLOCK_US; at++)
+        assert_true(is_idle(at));
+}
+
 static uint64_t held_between(void *context, uint64_t from_ns, uint64_t until_ns)
 {
     (void)context;
@@ -94,7 +106,7 @@ static void hear_shared(void *context, uint32_t row)
 static struct record_activity sweep(struct chance *chance, struct heard *heard)
 {
     struct timeline timeline = { 0 };
-    struct timeline_sink sink = { hear_busy, hear_shared, held_between, heard };
+    struct timeline_sink sink = { hear_busy, hear_shared, held_between, check_idle, heard };
     struct span left[SPANS];
 
     memcpy(left, spans, sizeof left);
@@ -193,7 +205,8 @@ TEST(the_latest_events_have_no_gaps_when_records_come_a_thread_at_a_time)
                                                             .stream = 7,
                                                             .copy_kind = RECORD_COPY_MEMSET }));
     timeline_sweep(&timeline, UINT64_MAX,
-                   &(struct timeline_sink){ .busy = ignore_busy, .held_ns = held_between });
+                   &(struct timeline_sink){
+                       .busy = ignore_busy, .held_ns = held_between, .idle = ignore_idle });
 
     assert_int_equal(timeline_latest(&timeline, latest), count);
     for (uint32_t i = count - RECORD_RECENT_KEPT; i < count; i++) {
@@ -217,7 +230,8 @@ TEST(events_that_wait_are_shown_once_the_sweep_is_half_a_second_behind)
             &timeline.waiting,
             (struct span){ .start_ns = ms * CLOCK_MS, .end_ns = ms * CLOCK_MS + 1, .row = ms }));
         timeline_sweep(&timeline, 2 * CLOCK_MS,
-                       &(struct timeline_sink){ .busy = ignore_busy, .held_ns = held_between });
+                       &(struct timeline_sink){
+                           .busy = ignore_busy, .held_ns = held_between, .idle = ignore_idle });
 
         uint64_t count = timeline_latest(&timeline, latest);
         assert_int_equal(count, ms < 502 ? 1 : ms);

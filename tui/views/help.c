@@ -10,7 +10,7 @@ static struct pager pager;
 
 static const struct term header_terms[] = {
     { "held", "For how long warptop has kept the program waiting, to switch between samplers. The "
-              "program's own timers include it." },
+              "program's host clocks include it; its event timers do not." },
     { "lost", "Launches and copies that no figure counts. It should be 0." },
     { "tracing costs", "An estimate of the share of the program's time that tracing its launches "
                        "takes. It shows when that is over 5%." },

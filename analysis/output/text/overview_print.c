@@ -121,7 +121,7 @@ void overview_add_totals(struct doc *doc, const struct profile *profile)
     if (profile->held_ns && profile->process_count > 1)
         doc_add(doc, " over all processes");
     if (profile->longest_hold_ns)
-        doc_add(doc, " (at most %s at once; its own timers include that)",
+        doc_add(doc, " (at most %s at once; its host clocks include that)",
                 duration(profile->longest_hold_ns).text);
     doc_add(doc, " and lost %s", phrase_counted(profile->lost_records, "record", "records").text);
 }

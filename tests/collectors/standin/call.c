@@ -30,9 +30,10 @@ bool standin_is_inside_driver(void)
 const char *standin_callback_name(CUpti_CallbackId id)
 {
     static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {
-        NAMED(cuCtxDestroy),       NAMED(cuCtxSynchronize), NAMED(cuEventQuery),
-        NAMED(cuGraphLaunch),      NAMED(cuLaunchKernel),   NAMED(cuStreamBeginCapture),
-        NAMED(cuStreamEndCapture), NAMED(cuProfilerStart),  NAMED(cuProfilerStop),
+        NAMED(cuCtxDestroy),       NAMED(cuCtxSynchronize),   NAMED(cuEventQuery),
+        NAMED(cuGraphLaunch),      NAMED(cuLaunchKernel),     NAMED(cuStreamBeginCapture),
+        NAMED(cuStreamEndCapture), NAMED(cuProfilerStart),    NAMED(cuProfilerStop),
+        NAMED(cuEventRecord),      NAMED(cuEventElapsedTime),
     };
 
     return id < CUPTI_DRIVER_TRACE_CBID_SIZE ? names[id] : NULL;

@@ -279,6 +279,24 @@ CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
     return DONE;
 }
 
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    cuEventRecord_params params = { event, stream };
+
+    DRIVER_LAUNCH(cuEventRecord, &params, NULL);
+    event->due_ns = MAX(clock_wall_ns(), call_context->busy_until_ns);
+    return DONE;
+}
+
+CUresult cuEventElapsedTime(float *ms, CUevent start, CUevent stop)
+{
+    cuEventElapsedTime_params params = { ms, start, stop };
+
+    DRIVER_LAUNCH(cuEventElapsedTime, &params, NULL);
+    *ms = (float)(stop->due_ns - start->due_ns) / CLOCK_MS;
+    return DONE;
+}
+
 CUresult cuEventQuery(CUevent event)
 {
     DRIVER_CALL(cuEventQuery);

@@ -343,6 +343,23 @@ static void profile(char **words)
     printf("profiled %lu\n", profiler_stop());
 }
 
+static void time_steps(char **words)
+{
+    CUevent begun, ended;
+    float ms;
+
+    CHECK(cuEventCreate(&begun, 0));
+    CHECK(cuEventCreate(&ended, 0));
+
+    uint64_t began_ns = clock_wall_ns();
+    CHECK(cuEventRecord(begun, NULL));
+    run(words);
+    CHECK(cuEventRecord(ended, NULL));
+    CHECK(cuCtxSynchronize());
+    CHECK(cuEventElapsedTime(&ms, begun, ended));
+    printf("timed %.3f of %.3f\n", ms, (double)(clock_wall_ns() - began_ns) / CLOCK_MS);
+}
+
 static void exit_on_signal(char **words)
 {
     signal((int)number(words[0], SIGINT), leave);
@@ -389,6 +406,7 @@ static const struct {
     { "_exit", exit_at_once },
     { "kill", kill_self },
     { "profile", profile },
+    { "time", time_steps },
 };
 
 /* Splits at spaces. Parentheses make one word of what they hold, and the outermost are dropped. */
