@@ -135,10 +135,8 @@ void profile_hide(struct profile *profile, const bool *hidden)
     free(moved_to);
 }
 
-struct profile_stalls profile_kernel_stalls(const struct profile *profile,
-                                            const struct profile_kernel *kernel)
+struct profile_stalls profile_function_stalls(const struct profile_function *function)
 {
-    const struct profile_function *function = &profile->functions[kernel->function];
     struct profile_stalls stalls = function->stalls;
 
     if (stalls.source == READING_SAMPLED && function->kernel_count > 1) {
@@ -146,6 +144,16 @@ struct profile_stalls profile_kernel_stalls(const struct profile *profile,
         stalls.why = "stall samples cover all of this function's launch shapes";
     }
     return stalls;
+}
+
+struct profile_stalls profile_kernel_stalls(const struct profile *profile,
+                                            const struct profile_kernel *kernel)
+{
+    const struct profile_function *function = &profile->functions[kernel->function];
+
+    return function->kernel_count > 1 && kernel->stalls.source != READING_UNKNOWN
+               ? kernel->stalls
+               : profile_function_stalls(function);
 }
 
 size_t profile_rank_stalls(const struct profile_stalls *stalls,

@@ -84,7 +84,7 @@ struct profile_function {
     uint32_t static_shared_bytes;
     int64_t stack_bytes; /* -1 if unknown */
     int32_t barriers;    /* -1 if unknown */
-    size_t kernel_count; /* with more than one shape, no row has these stalls to itself */
+    size_t kernel_count; /* with more than one shape, these stalls are of them all */
     struct profile_stalls stalls;
     struct pc_samples pcs;
     bool was_listed; /* its snapshot had its instructions under it, and will again */
@@ -141,6 +141,7 @@ struct profile_kernel {
     uint32_t blocks_per_sm; /* 0 if unknown */
     unsigned limiters;      /* enum occupancy_limiter bits: what stops a further block */
     struct reading metrics[METRIC_COUNT];
+    struct profile_stalls stalls; /* of this shape alone, or unknown; see profile_kernel_stalls */
     struct profile_capture capture;
 };
 
@@ -223,7 +224,11 @@ const struct profile_kernel *profile_find_kernel(const struct profile *profile, 
 /* Drops the functions for which hidden[index] is true, and counts their rows in hidden_kernels. */
 void profile_hide(struct profile *profile, const bool *hidden);
 
-/* The stalls of a row's function, marked as mixed if the function has other rows too. */
+/* The stalls of a row's function, marked as mixed if the function has other rows too. Its samples
+ * by instruction are as sound as these. */
+struct profile_stalls profile_function_stalls(const struct profile_function *function);
+
+/* The row's own stalls where they are known, and otherwise its function's. */
 struct profile_stalls profile_kernel_stalls(const struct profile *profile,
                                             const struct profile_kernel *kernel);
 

@@ -205,8 +205,10 @@ struct profile *scope_ranges(const struct profile *whole, const bool *chosen, co
         drop_untraced(whole, &kernel);
 
         bool partial = parts[i].launches < kernel.launches;
-        if (partial)
+        if (partial) {
             mix(&stalls->source, &stalls->why);
+            mix(&kernel.stalls.source, &kernel.stalls.why);
+        }
         if (!parts[i].launches)
             continue;
         if (partial)

@@ -255,6 +255,8 @@ static void add_kernel(struct profile *profile, struct part *part, const struct 
         kernel->mean_blocks = MIN(whole->row.blocks / whole->row.launches, INT64_MAX);
 
     const struct profile_function *function = &profile->functions[kernel->function];
+    kernel->stalls = pc_attribution_of_row(part->attribution, function, totals, whole);
+
     const struct row_metrics_input input = {
         .setting = part->settings[code->device],
         .function = function,

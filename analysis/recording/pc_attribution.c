@@ -366,3 +366,21 @@ void pc_attribution_fill(const struct pc_attribution *attribution, uint32_t id,
         profile_take(attribution->profile, function->pcs.bytes);
     }
 }
+
+struct profile_stalls pc_attribution_of_row(const struct pc_attribution *attribution,
+                                            const struct profile_function *function,
+                                            const struct recent_row *window,
+                                            const struct recent_row *whole)
+{
+    struct profile_stalls own = shares(window->stalls.samples);
+    bool is_old = own.samples == 0;
+
+    if (own.samples < THIN_SAMPLES)
+        own = shares(whole->stalls.samples);
+    /* The samples in functions that it calls are not kept by row. */
+    if (own.samples < THIN_SAMPLES || function->stalls.source != READING_SAMPLED ||
+        attribution->by_function[whole->row.function]->called_count)
+        return (struct profile_stalls){ 0 };
+    own.stale = is_old || row_metrics_is_stale(whole->row.last_end_ns, whole->stalls.sampled_ns);
+    return own;
+}

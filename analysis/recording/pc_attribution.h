@@ -19,3 +19,10 @@ void pc_attribution_destroy(struct pc_attribution *attribution);
 /* Sets stalls and pcs of the function with this id in the process. */
 void pc_attribution_fill(const struct pc_attribution *attribution, uint32_t id,
                          const struct reasons_setting *setting, struct profile_function *function);
+
+/* A row's own stalls; unknown unless it has enough samples that are its own for certain. Its
+ * function must have been filled. */
+struct profile_stalls pc_attribution_of_row(const struct pc_attribution *attribution,
+                                            const struct profile_function *function,
+                                            const struct recent_row *window,
+                                            const struct recent_row *whole);

@@ -22,6 +22,7 @@ struct record {
         struct record_row row;
         struct record_counters counters;
         struct record_stalls stalls;
+        struct record_row_stalls row_stalls;
         struct record_pcs pcs;
         struct record_bucket bucket;
         struct record_exact exact;
@@ -276,6 +277,14 @@ static bool apply_stalls(struct process_state *state, const struct record *recor
     return true;
 }
 
+static bool apply_row_stalls(struct process_state *state, const struct record *record)
+{
+    if (record->row_stalls.row >= state->row_count)
+        return false;
+    process_state_change_row(state, record->row_stalls.row)->stalls = record->row_stalls;
+    return true;
+}
+
 static void drop_older_totals(struct process_stalls *stalls)
 {
     struct record_pc *pcs = pc_samples_unpack(&stalls->pcs, &stalls->distinct_pcs);
@@ -390,6 +399,7 @@ static bool (*const appliers[])(struct process_state *, const struct record *) =
     [RECORD_RANGE_ROW] = apply_range_row,
     [RECORD_FAILURE] = apply_failure,
     [RECORD_EXACT] = apply_exact,
+    [RECORD_ROW_STALLS] = apply_row_stalls,
 };
 
 bool process_state_apply(struct process_state *state, const struct record_header *header,

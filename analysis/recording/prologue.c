@@ -96,8 +96,14 @@ void prologue_restore_shares(struct profile *profile)
 {
     struct sums *sums = memory_array(profile->function_count, sizeof *sums);
 
-    for (size_t i = 0; i < profile->kernel_count; i++)
-        add_row(&profile->kernels[i], &sums[profile->kernels[i].function]);
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        struct profile_kernel *kernel = &profile->kernels[i];
+        struct sums own = { 0 };
+
+        add_row(kernel, &own);
+        restore(&own, &kernel->stalls);
+        add_row(kernel, &sums[kernel->function]);
+    }
     for (size_t i = 0; i < profile->function_count; i++)
         restore(&sums[i], &profile->functions[i].stalls);
     free(sums);

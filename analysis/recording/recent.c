@@ -133,5 +133,8 @@ struct recent_row recent_row_since(const struct recent_row *now, const struct re
         since.counters.sums[i].mixed =
             sum_since(&now->counters.sums[i].mixed, &then->counters.sums[i].mixed);
     }
+    for (size_t i = 0; i < RECORD_STALL_COUNT; i++)
+        since.stalls.samples[i] =
+            recent_count_since(now->stalls.samples[i], then->stalls.samples[i]);
     return since;
 }

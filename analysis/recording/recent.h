@@ -14,6 +14,7 @@
 struct recent_row {
     struct record_row row;
     struct record_counters counters;
+    struct record_row_stalls stalls;
 };
 
 /* Zeroed is empty. */

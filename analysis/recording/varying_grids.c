@@ -100,6 +100,9 @@ void varying_grids_add(struct recent_row *sum, const struct recent_row *more)
         add_sum(&sum->counters.sums[i].clean, &more->counters.sums[i].clean);
         add_sum(&sum->counters.sums[i].mixed, &more->counters.sums[i].mixed);
     }
+    sum->stalls.sampled_ns = MAX(sum->stalls.sampled_ns, more->stalls.sampled_ns);
+    for (size_t i = 0; i < RECORD_STALL_COUNT; i++)
+        add_count(&sum->stalls.samples[i], more->stalls.samples[i]);
 }
 
 /* As the collector fills a history: the fewest that fit, of the powers of two. */

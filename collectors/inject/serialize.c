@@ -97,6 +97,9 @@ static void add_rows(struct collector *collector)
             ADD(RECORD_ROW, &row->record);
         if (row->counters && is_due(collector, &row->counters_changed))
             ADD(RECORD_COUNTERS, row->counters);
+        if (row->stalls && row->function->newest_row->older_sibling &&
+            is_due(collector, &row->stalls_changed))
+            ADD(RECORD_ROW_STALLS, row->stalls);
         if (row->exact && is_due(collector, &row->exact->changed))
             ADD_TEXT(RECORD_EXACT, &row->exact->record, row->exact->why.text);
     }

@@ -11,6 +11,7 @@
 #include "collectors/sampling/mux.h"
 #include "collectors/sampling/session.h"
 #include "collectors/sampling/trace_throttle.h"
+#include "collectors/totals/row_stalls.h"
 #include "collectors/totals/skipped_totals.h"
 #include "collectors/totals/stale_samples.h"
 #include "collectors/totals/trace_consumer.h"
@@ -112,6 +113,7 @@ static void gather(struct collector *collector)
     SAMPLERS_EACH(sampler, &collector->mux)
         session_drain(sampler);
     stale_samples_settle(&collector->totals);
+    row_stalls_settle(&collector->totals);
 }
 
 static void write_if_due(struct collector *collector)
@@ -250,6 +252,7 @@ static void wind_down(struct collector *collector, uint64_t drain_ns)
         mux_finish(mux, drain_ns);
         trace_consumer_collect_all(mux->totals);
         stale_samples_settle(mux->totals);
+        row_stalls_settle(mux->totals);
         if (skipped_totals_paused_ns(mux->totals))
             skipped_totals_credit(mux->totals, true);
         sampler_enter_context(mux, NULL);

@@ -57,6 +57,7 @@ enum record_type {
     RECORD_RANGE_ROW,
     RECORD_FAILURE,
     RECORD_EXACT, /* record/exact.h */
+    RECORD_ROW_STALLS,
 };
 
 /* Followed by the type's struct, then its tail, with no padding. Text tails have no final NUL and
@@ -321,8 +322,17 @@ struct record_stalls {
     uint64_t samples[RECORD_STALL_COUNT];
 };
 
-/* The same samples by instruction, written less often. Tail: an array of record_pc, each keyed by
- * (stalls, offset, reason). */
+/* Key: row. Those of its function's samples that were taken while no other row of that function
+ * ran. Only a function with several rows has these. */
+struct record_row_stalls {
+    uint32_t row;
+    uint32_t reserved;
+    uint64_t sampled_ns; /* when a sample last added to these */
+    uint64_t samples[RECORD_STALL_COUNT];
+};
+
+/* A function's samples by instruction, written less often. Tail: an array of record_pc, each keyed
+ * by (stalls, offset, reason). */
 struct record_pcs {
     uint32_t stalls; /* record_stalls.id */
     uint32_t reserved;
@@ -451,6 +461,7 @@ static_assert(sizeof(struct record_function) == 40, "stored layout");
 static_assert(sizeof(struct record_row) == 320, "stored layout");
 static_assert(sizeof(struct record_counters) == 896, "stored layout");
 static_assert(sizeof(struct record_stalls) == 184, "stored layout");
+static_assert(sizeof(struct record_row_stalls) == 176, "stored layout");
 static_assert(sizeof(struct record_pc) == 16, "stored layout");
 static_assert(sizeof(struct record_bucket) == 104, "stored layout");
 static_assert(sizeof(struct record_activity) == 224, "stored layout");

@@ -5,8 +5,10 @@
 
 #include "collectors/cupti/lock.h"
 #include "collectors/sampling/bursts.h"
+#include "collectors/totals/row_stalls.h"
 #include "collectors/totals/skipped_totals.h"
 #include "collectors/totals/stale_samples.h"
+#include "collectors/totals/trace_consumer.h"
 
 /* A claim that fails is retried with exponential back-off. */
 #define FIRST_RETRY_NS   (250 * CLOCK_MS)
@@ -15,6 +17,9 @@
 #define BACKOFF_RESET_NS (120 * CLOCK_S)
 /* Well over the time that CUPTI takes to have a PC sample ready. */
 #define SAMPLES_LAG_NS (100 * CLOCK_MS)
+/* If none comes for two rounds of CUPTI's thread, an idle GPU has no more. */
+#define SAMPLES_QUIET_NS (12 * CLOCK_MS)
+#define SAMPLES_POLL_NS  (2 * CLOCK_MS)
 
 bool session_is_possible(const struct sampler *sampler)
 {
@@ -102,7 +107,7 @@ static void take_samples(void *context, const struct pc_samples *samples)
 
     if (!sampler->session.discards_samples &&
         !stale_samples_take(totals, device, samples, sampler->session.undrained_from_ns))
-        stalls_add(&totals->stalls, device, samples);
+        stalls_add(&totals->stalls, device, samples, sampler->session.undrained_from_ns);
 }
 
 static void prepare_pm(struct sampler *sampler)
@@ -308,6 +313,28 @@ void session_drain(struct sampler *sampler)
             schedule_overflowed(&sampler->schedule);
     }
     session->undrained_from_ns = MAX(session->undrained_from_ns, clock_wall_ns() - SAMPLES_LAG_NS);
+}
+
+void session_drain_all(struct sampler *sampler)
+{
+    struct session *session = &sampler->session;
+    const struct stall_totals *stalls = &sampler->mux->totals->stalls;
+    uint64_t began_ns = clock_steady_ns(), latest_ns = began_ns, now_ns = began_ns;
+
+    if (sampler_instrument(sampler) != INSTRUMENT_PC || session->must_restart)
+        return;
+    while (now_ns < MIN(latest_ns + SAMPLES_QUIET_NS, began_ns + SAMPLES_LAG_NS)) {
+        uint64_t taken = stalls->added + stalls->dropped;
+
+        clock_sleep_ns(SAMPLES_POLL_NS);
+        now_ns = clock_steady_ns();
+        session_drain(sampler);
+        if (stalls->added + stalls->dropped != taken)
+            latest_ns = now_ns;
+    }
+    session->undrained_from_ns = clock_wall_ns();
+    trace_consumer_collect(sampler->mux->totals, TRACE_FINISHED);
+    row_stalls_settle(sampler->mux->totals);
 }
 
 void session_discard_samples(struct sampler *sampler)

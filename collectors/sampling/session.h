@@ -45,6 +45,10 @@ void session_unlock_all(struct mux *mux);
 /* Takes the PC samples that have arrived, if it is their slice. */
 void session_drain(struct sampler *sampler);
 
+/* With the GPU quiesced: also waits for those still on their way, which takes 12 to 100 ms. The
+ * samples before it and those after it can then go to different shapes of one function. */
+void session_drain_all(struct sampler *sampler);
+
 /* PC samples carry no time, so only a new slice can be free of older ones. This one, if it is of PC
  * sampling, gives nothing more, and is restarted as after an overflow. */
 void session_discard_samples(struct sampler *sampler);

@@ -18,6 +18,7 @@ struct function {
     } key;
     struct record_function record;
     uint32_t shapes;
+    struct row *newest_row;
     uint64_t unloads_before; /* the count of unloads, as its first launch was traced */
     uint64_t stale_samples;  /* those that may have been its own */
     uint64_t charged_ns;     /* the time of the latest */

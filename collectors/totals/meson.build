@@ -4,6 +4,7 @@ totals_sources = files(
   'burst_queue.c',
   'cutoff.c',
   'functions.c',
+  'row_stalls.c',
   'rows.c',
   'skipped_totals.c',
   'span.c',

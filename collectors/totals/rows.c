@@ -48,6 +48,8 @@ static struct record_shape shape_of(const trace_kernel *k)
 static void begin_totals(struct row *row, uint32_t id)
 {
     row->launches_per_slot = 1;
+    row->ran_from_ns = UINT64_MAX;
+    row->ran_until_ns = 0;
     row->record = (struct record_row){
         .id = id,
         .function = row->key.function,
@@ -66,6 +68,8 @@ static struct row *add_row(struct rows *rows, struct function *function, const s
     if (!row)
         return NULL;
     row->function = function;
+    row->older_sibling = function->newest_row;
+    function->newest_row = row;
     begin_totals(row, rows->count);
     function->shapes++;
     return rows->by_id[rows->count++] = row;
@@ -150,6 +154,9 @@ struct row *rows_add_launch(struct rows *rows, struct function *function,
         return NULL;
     if (row->key.folded)
         add_folded_shape(&row->record, shape_of(kernel));
+    /* A launch whose record was forced out has no end, and may still be running. */
+    row->ran_from_ns = MIN(row->ran_from_ns, kernel->start);
+    row->ran_until_ns = MAX(row->ran_until_ns, kernel->end ? kernel->end : UINT64_MAX);
     row->changed = true;
     row->record.launches++;
     row->record.graph_launches += kernel->graphId != 0;
@@ -185,8 +192,10 @@ void rows_zero(struct rows *rows)
     TABLE_EACH(row, rows->table) {
         begin_totals(row, row->record.id);
         free(row->counters);
+        free(row->stalls);
         free(row->exact);
         row->counters = NULL;
+        row->stalls = NULL;
         row->exact = NULL;
         row->coverage = (struct coverage){ .kernel_ns = row->coverage.kernel_ns };
         row->recent_ns = 0;

@@ -14,8 +14,11 @@ struct row {
         struct record_shape shape;
     } key;
     struct function *function;
+    struct row *older_sibling; /* the function's rows form a list */
     struct record_row record;
-    struct record_counters *counters; /* NULL until it is sampled */
+    struct record_counters *counters;   /* NULL until it is sampled */
+    struct record_row_stalls *stalls;   /* likewise; row_stalls.c writes it */
+    uint64_t ran_from_ns, ran_until_ns; /* all its launches lie between these */
     /* Exact capture writes the next two. */
     struct row_exact {
         struct record_exact record;
@@ -30,6 +33,7 @@ struct row {
     uint64_t slot_total_ns;
     bool changed;
     bool counters_changed;
+    bool stalls_changed;
     UT_hash_handle hh;
 };
 

@@ -44,17 +44,23 @@ static struct stalls_pc *pc_for(struct stall_totals *totals, struct stalls *stal
     return pc;
 }
 
-void stalls_add(struct stall_totals *totals, uint32_t device, const struct pc_samples *samples)
+void stalls_add(struct stall_totals *totals, uint32_t device, const struct pc_samples *samples,
+                uint64_t from_ns)
 {
     struct stalls *stalls = stalls_for(totals, device, samples);
     struct stalls_pc *pc = stalls ? pc_for(totals, stalls, samples) : NULL;
 
+    totals->added += samples->count;
     if (stalls) {
         stalls->record.samples[samples->reason] += samples->count;
         stalls->record.sampled_ns = stalls->key.symbol->stalls_seen_ns = clock_wall_ns();
         stalls->samples += samples->count;
         stalls->key.symbol->stall_samples += samples->count;
         stalls->changed = true;
+        if (!stalls->filling.until_ns)
+            stalls->filling.from_ns = from_ns;
+        stalls->filling.until_ns = stalls->record.sampled_ns;
+        stalls->filling.samples[samples->reason] += samples->count;
     }
     if (pc) {
         pc->record.samples += samples->count;
@@ -74,8 +80,8 @@ void stalls_zero(struct stall_totals *totals)
     *totals = (struct stall_totals){ .symbols = totals->symbols };
 }
 
-const struct stalls *stalls_find(struct stall_totals *totals, struct symbol *symbol,
-                                 uint32_t device, uint64_t cubin_crc)
+struct stalls *stalls_find(struct stall_totals *totals, struct symbol *symbol, uint32_t device,
+                           uint64_t cubin_crc)
 {
     struct stalls_key key = { symbol, cubin_crc, device };
     struct stalls *stalls;

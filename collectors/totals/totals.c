@@ -37,6 +37,7 @@ struct gpu *totals_gpu(struct totals *totals, uint32_t ordinal)
 void totals_add_lost(struct totals *totals, uint64_t records)
 {
     totals->lost += records;
+    totals->lost_ns = clock_wall_ns();
     GPUS_EACH(gpu, totals)
         burst_queue_note_incomplete(&gpu->bursts);
 }

@@ -37,7 +37,8 @@ struct totals {
     struct hooks *hooks;
     struct kernel_observer observer;
     struct gpu *gpus, *gpus_by_ordinal[RECORD_MAX_DEVICES];
-    uint64_t lost; /* records */
+    uint64_t lost;    /* records */
+    uint64_t lost_ns; /* when the latest of those was noticed (wall clock), or 0 */
 
     struct trace_consumer {
         struct fault fault;   /* the trace's latest, or zero */

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 PROCESS, STATUS, DEVICE, FUNCTION, ROW, COUNTERS, STALLS, PCS, BUCKET = range(1, 10)
-ACTIVITY, RECENT, RANGE, RANGE_ROW, FAILURE, EXACT = range(10, 16)
+ACTIVITY, RECENT, RANGE, RANGE_ROW, FAILURE, EXACT, ROW_STALLS = range(10, 17)
 COPY_KINDS = ["to_device", "to_host", "on_device", "between_devices", "memset"]
 HAS_CUBIN, AMBIGUOUS, FILTERED, UNBOUNDED_STACK = 1, 2, 4, 8
 SAMPLERS = ["none", "stalls", "counters", "exact"]
@@ -274,6 +274,15 @@ class Recording:
         self.append(STALLS, fixed, function.mangled, number)
         tail = b"".join(struct.pack("<IIQ", *pc, count) for pc, count in pcs.items())
         self.append(PCS, struct.pack("<II", number, 0), tail, number)
+
+    def row_stalls(self, row, samples, offset=0):
+        """Adds PC samples that were taken while no other shape of the row's function ran."""
+        self.stalls(row.function, samples, offset)
+        totals = self._totals.setdefault((ROW_STALLS, row.id), dict.fromkeys(STALL_NAMES, 0))
+        for name, count in samples.items():
+            totals[name] += count
+        fixed = struct.pack("<IIQ20Q", row.id, 0, self.now_ns, *totals.values())
+        self.append(ROW_STALLS, fixed, key=row.id)
 
     def kernel(self, mangled, launches=100, stalls=None, **options):
         """A function, a row, launches and samples at once; options go to whichever takes them."""

@@ -158,6 +158,25 @@ static const struct schema_field capture[] = {
         SHAPE(type, cluster, schema_triple)                                                        \
     }
 
+/* Left out unless they are known for the row's shape alone. */
+static json_t *write_own_stalls(struct schema_slot slot)
+{
+    const struct profile_kernel *row = slot.owner;
+    struct profile_stalls own = profile_kernel_stalls(slot.profile, row);
+    bool is_own = slot.profile->functions[row->function].kernel_count > 1
+                      ? row->stalls.source != READING_UNKNOWN
+                      : own.source == READING_SAMPLED;
+
+    return is_own ? schema_write(slot.profile, stalls, &own) : NULL;
+}
+
+static bool read_own_stalls(struct schema_slot slot, json_t *value)
+{
+    return schema_read(slot.reader, stalls, value, slot.member);
+}
+
+static const struct schema_codec own_stalls = { write_own_stalls, .read = read_own_stalls };
+
 static const struct profile_kernel initial_kernel = { .shape.carveout_pct = -1 };
 
 static const struct schema_field kernel[] = {
@@ -188,6 +207,7 @@ static const struct schema_field kernel[] = {
     { FIELD(struct profile_kernel, blocks_per_sm, schema_unsigned) },
     { FIELD(struct profile_kernel, limiters, schema_limiters) },
     { FIELD(struct profile_kernel, metrics, schema_metrics), .required = true },
+    { FIELD(struct profile_kernel, stalls, own_stalls) },
     { FIELD(struct profile_kernel, capture, schema_object), .members = capture },
     { DERIVED("verdict", findings_json_verdict) },
     { DERIVED("findings", findings_json_kernel) },

@@ -53,7 +53,7 @@ void hot_source_add(struct doc *doc, const struct profile *profile,
         { "Line", DOC_NUMBER }, { "Samples", DOC_NUMBER }, { "Top stall", DOC_PLAIN }, { 0 }
     };
     const struct profile_function *function = &profile->functions[kernel->function];
-    struct profile_stalls stalls = profile_kernel_stalls(profile, kernel);
+    struct profile_stalls stalls = profile_function_stalls(function);
     const struct code *code = profile_code_get(profile, function);
     struct sources *sources = store_sources(profile->store);
     const struct page_row *last = NULL;
