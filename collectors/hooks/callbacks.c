@@ -279,8 +279,10 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
         note_failure(hooks, kind, data, result);
 
     uint64_t slow_ns = call.slow_since_ns ? clock_steady_ns() - call.slow_since_ns : 0;
-    if (slow_ns && slow_ns < call.longest_slow_ns)
-        gate_add_hold(&hooks->gate, slow_ns);
+    uint64_t held_ns = slow_ns < call.longest_slow_ns ? slow_ns : 0;
+    if (held_ns)
+        gate_add_hold(&hooks->gate, held_ns);
+    host_calls_leave(&hooks->calls, held_ns);
     gate_leave(&hooks->gate);
     if (result == CUDA_SUCCESS)
         keep_timers_true(hooks, kind, data);
@@ -298,8 +300,10 @@ static void on_driver_call(struct hooks *hooks, CUpti_CallbackId id, const CUpti
     if (kind == UNWATCHED)
         return;
     if (data->callbackSite == CUPTI_API_ENTER) {
-        if (call.depth++ == 0)
+        if (call.depth++ == 0) {
             enter(hooks, kind, data);
+            host_calls_enter(&hooks->calls, id, data->correlationId);
+        }
     } else if (call.depth > 0 && --call.depth == 0) {
         leave(hooks, kind, data);
     }
@@ -326,6 +330,7 @@ static void on_module_loaded(struct hooks *hooks, CUcontext context,
                                 .bytes = (const uint8_t *)module->pCubin,
                                 .size = module->cubinSize };
 
+    host_calls_note_loading();
     if (!module->pCubin || api.cuptiGetDeviceId(context, &load.device))
         return;
     hash_cubin(load.bytes, load.size, &load.crc);
@@ -406,6 +411,7 @@ static bool learn_kinds(struct hooks *hooks, struct fault *fault)
 
         if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) || !name)
             continue;
+        host_calls_learn(&hooks->calls, id, name);
         for (size_t i = sizeof patterns / sizeof *patterns; i-- > 0;)
             if (fnmatch(patterns[i].pattern, name, 0) == 0)
                 hooks->kinds[id] = (uint8_t)patterns[i].kind;

@@ -6,6 +6,7 @@ hooks_sources = files(
   'exit_hooks.c',
   'failures.c',
   'gate.c',
+  'host_calls.c',
   'launch_table.c',
   'modules.c',
   'nvtx.c',

@@ -17,6 +17,7 @@ struct span {
     uint32_t is_warmup : 1; /* it shares the GPU with others, but is counted nowhere */
     uint32_t in_graph : 1;
     uint32_t copy_kind : 3; /* an enum record_copy_kind */
+    uint32_t correlation;   /* of the call that submitted it */
 };
 
 /* Zeroed is empty. */

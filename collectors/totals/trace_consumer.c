@@ -16,7 +16,7 @@
 /* The mean time of a launch call's kernels is taken over about this many calls. */
 #define RECENT_CALLS 16
 
-/* About 24 MiB. */
+/* About 32 MiB. */
 #define MAX_WAITING_SPANS (1 << 20)
 
 /* CUPTI gives no times for a launch that a forced flush overtook, or that it had no room to time.
@@ -81,7 +81,8 @@ static struct span span_of(const trace_kernel *kernel, uint32_t row)
                           .row = row,
                           .stream = kernel->streamId,
                           .is_warmup = row == SPAN_NO_ROW,
-                          .in_graph = kernel->graphId != 0 };
+                          .in_graph = kernel->graphId != 0,
+                          .correlation = kernel->correlationId };
 }
 
 static void take_kernel(struct totals *totals, const trace_kernel *kernel)
@@ -161,7 +162,8 @@ struct copy {
     {                                                                                              \
         (record)->deviceId, (record)->bytes,                                                       \
         {                                                                                          \
-            (record)->start, (record)->end, SPAN_COPY, (record)->streamId, .copy_kind = (kind)     \
+            (record)->start, (record)->end, SPAN_COPY, (record)->streamId,                         \
+                .copy_kind = (kind), .correlation = (record)->correlationId                        \
         }                                                                                          \
     }
 

@@ -123,14 +123,16 @@ static void trace(const struct standin_work *work)
                                           .bytes = work->end_ns - work->start_ns,
                                           .start = work->start_ns,
                                           .end = work->end_ns,
-                                          .deviceId = work->context->device },
+                                          .deviceId = work->context->device,
+                                          .correlationId = work->correlation },
                                         strtoull(getenv("STANDIN_BATCH"), NULL, 10) };
     else
         record->memset = (CUpti_ActivityMemset4){ .kind = CUPTI_ACTIVITY_KIND_MEMSET,
                                                   .bytes = work->end_ns - work->start_ns,
                                                   .start = work->start_ns,
                                                   .end = work->end_ns,
-                                                  .deviceId = work->context->device };
+                                                  .deviceId = work->context->device,
+                                                  .correlationId = work->correlation };
 }
 
 static bool is_kernel(const union record *record)

@@ -33,7 +33,9 @@ const char *standin_callback_name(CUpti_CallbackId id)
         NAMED(cuCtxDestroy),       NAMED(cuCtxSynchronize),   NAMED(cuEventQuery),
         NAMED(cuGraphLaunch),      NAMED(cuLaunchKernel),     NAMED(cuStreamBeginCapture),
         NAMED(cuStreamEndCapture), NAMED(cuProfilerStart),    NAMED(cuProfilerStop),
-        NAMED(cuEventRecord),      NAMED(cuEventElapsedTime),
+        NAMED(cuEventRecord),      NAMED(cuEventElapsedTime), NAMED(cuMemAlloc),
+        NAMED(cuMemFree),          NAMED(cuMemcpyDtoH),       NAMED(cuMemsetD8),
+        NAMED(cuModuleLoad),
     };
 
     return id < CUPTI_DRIVER_TRACE_CBID_SIZE ? names[id] : NULL;

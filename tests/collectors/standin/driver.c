@@ -202,6 +202,29 @@ CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t bytes)
     return DONE;
 }
 
+/* It is traced as a memset. */
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes)
+{
+    DRIVER_CALL(cuMemcpyDtoH);
+    submit(&call, (struct standin_work){ .end_ns = bytes });
+    await_queue(call_context, true);
+    return DONE;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *memory, size_t bytes)
+{
+    DRIVER_CALL(cuMemAlloc);
+    *memory = 0;
+    return DONE;
+}
+
+CUresult cuMemFree(CUdeviceptr memory)
+{
+    DRIVER_CALL(cuMemFree);
+    await_queue(call_context, true);
+    return DONE;
+}
+
 CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned flags)
 {
     DRIVER_CALL(cuStreamWriteValue32);

@@ -126,6 +126,21 @@ static void clear(char **words)
     CHECK(cuMemsetD8(0, 0, (size_t)number(words[0], 1000)));
 }
 
+static void fetch(char **words)
+{
+    CHECK(cuMemcpyDtoH(NULL, 0, (size_t)number(words[0], 1000)));
+}
+
+static void allocate(char **words)
+{
+    CHECK(cuMemAlloc(&(CUdeviceptr){ 0 }, 1));
+}
+
+static void deallocate(char **words)
+{
+    CHECK(cuMemFree(0));
+}
+
 static void synchronise(char **words)
 {
     CHECK(cuCtxSynchronize());
@@ -377,6 +392,9 @@ static const struct {
     { "waiting", launch_waiting },
     { "release", release },
     { "memset", clear },
+    { "fetch", fetch },
+    { "alloc", allocate },
+    { "free", deallocate },
     { "sync", synchronise },
     { "destroy", destroy },
     { "capture", begin_capture },
