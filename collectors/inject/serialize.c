@@ -117,6 +117,16 @@ static void add_ranges(struct collector *collector)
             ADD(RECORD_RANGE_ROW, &total->record);
 }
 
+static void add_host(struct collector *collector)
+{
+    TABLE_EACH(total, collector->totals.host.table)
+        if (is_due(collector, &total->changed))
+            ADD_TEXT(RECORD_HOST_CALL, &total->record, total->name);
+    TABLE_EACH(gap, collector->totals.host.gaps)
+        if (is_due(collector, &gap->changed))
+            ADD(RECORD_HOST_GAP, &gap->record);
+}
+
 static void add_failures(struct collector *collector)
 {
     struct failures *failures = &collector->hooks.failures;
@@ -230,6 +240,7 @@ static void write_batch(struct collector *collector, enum serialize_kind kind)
     GPUS_EACH(gpu, &collector->totals)
         add_activity(collector, gpu, with_bulk);
     add_ranges(collector);
+    add_host(collector);
     add_failures(collector);
     add_stalls(collector, with_bulk);
     add_status(collector, ended);

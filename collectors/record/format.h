@@ -58,6 +58,8 @@ enum record_type {
     RECORD_FAILURE,
     RECORD_EXACT, /* record/exact.h */
     RECORD_ROW_STALLS,
+    RECORD_HOST_CALL = 24, /* these two are in record/host.h */
+    RECORD_HOST_GAP,
 };
 
 /* Followed by the type's struct, then its tail, with no padding. Text tails have no final NUL and

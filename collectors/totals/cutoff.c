@@ -54,6 +54,7 @@ void cutoff_move_to_now(struct totals *totals)
         cutoff->untraced_launches += record->untraced_launches;
     }
     rows_zero(&totals->rows);
+    host_totals_zero(&totals->host);
     stalls_zero(&totals->stalls);
     totals->stale = (struct stale_samples){ 0 };
     TABLE_EACH(function, totals->functions.table) {
@@ -63,6 +64,7 @@ void cutoff_move_to_now(struct totals *totals)
     }
     GPUS_EACH(gpu, totals) {
         timeline_zero(&gpu->timeline);
+        idle_zero(&gpu->idle);
         for (struct queued_burst *queued = gpu->bursts.oldest; queued; queued = queued->next)
             spans_mark_warmup(&queued->spans);
     }

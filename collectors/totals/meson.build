@@ -5,6 +5,8 @@ totals_sources = files(
   'cutoff.c',
   'functions.c',
   'row_stalls.c',
+  'host_totals.c',
+  'idle.c',
   'rows.c',
   'skipped_totals.c',
   'span.c',

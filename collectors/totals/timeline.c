@@ -92,6 +92,8 @@ static void add_to_totals(struct timeline *timeline, struct span span, uint64_t 
     activity->untraced_ns += untraced_ns;
     if (activity->first_ns == 0)
         activity->first_ns = reach_ns = span.start_ns;
+    if (!untraced_ns && span.start_ns > reach_ns)
+        sink->gap(sink->context, reach_ns, span);
     if (!untraced_ns && span.start_ns > reach_ns &&
         span.start_ns - reach_ns < RECORD_SHORT_GAP_NS) {
         timeline->short_gap_ns += span.start_ns - reach_ns;

@@ -34,6 +34,8 @@ struct timeline_sink {
     uint64_t (*held_ns)(void *context, uint64_t from_ns, uint64_t until_ns);
     /* A gap that is not short. One that the sweep stopped in comes again, once it is longer. */
     void (*idle)(void *context, uint64_t from_ns, uint64_t until_ns);
+    /* Each gap that the activity will count once a kernel follows, with the span that ended it. */
+    void (*gap)(void *context, uint64_t from_ns, struct span next);
     void *context;
 };
 

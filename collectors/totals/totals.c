@@ -10,6 +10,7 @@ void totals_init(struct totals *totals, struct hooks *hooks, struct kernel_obser
 {
     totals->hooks = hooks;
     totals->observer = observer;
+    totals->host.calls = &hooks->calls;
     totals->stalls.symbols = &totals->symbols;
     totals->functions.modules = &hooks->modules;
     totals->functions.stalls = &totals->stalls;

@@ -5,6 +5,7 @@
 #include "collectors/hooks/callbacks.h"
 #include "collectors/totals/buckets.h"
 #include "collectors/totals/burst_queue.h"
+#include "collectors/totals/idle.h"
 #include "collectors/totals/timeline.h"
 
 /* What the trace says of one GPU. Its counters are in sampling/sampler.h. */
@@ -13,6 +14,7 @@ struct gpu {
     struct totals *totals;
     struct gpu *next;
     struct timeline timeline;
+    struct idle idle;
     struct buckets buckets;
     struct burst_queue bursts;
     uint64_t launches;
@@ -89,6 +91,7 @@ struct totals {
     struct stall_totals stalls;
     struct functions functions;
     struct rows rows;
+    struct host_totals host;
 };
 
 #define GPUS_EACH(name, totals)                                                                    \

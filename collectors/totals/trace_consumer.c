@@ -229,6 +229,8 @@ static void count_busy(void *context, struct span stretch)
     struct gpu *gpu = context;
     const struct rows *rows = &gpu->totals->rows;
 
+    if (stretch.row != SPAN_COPY)
+        idle_close_gaps(&gpu->idle);
     buckets_add(&gpu->buckets, gpu->device.ordinal, stretch,
                 stretch.row < rows->count ? rows->by_id[stretch.row]->counters : NULL, 1);
 }
@@ -253,6 +255,17 @@ static void note_idle(void *context, uint64_t from_ns, uint64_t until_ns)
     event_timers_note_idle(&gpu->totals->hooks->timers, gpu->device.ordinal, from_ns, until_ns);
 }
 
+static void add_gap(void *context, uint64_t from_ns, struct span next)
+{
+    struct gpu *gpu = context;
+    struct idle_gap gap = { from_ns, next.start_ns, .correlation = next.correlation,
+                            .is_in_graph = next.in_graph };
+
+    GPUS_EACH(each, gpu->totals)
+        gap.kernel_ns += each->timeline.activity.kernel_ns;
+    idle_add_gap(&gpu->idle, gap);
+}
+
 static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
 {
     struct trace_consumer *consumer = &totals->consumer;
@@ -268,14 +281,16 @@ static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
         totals_add_lost(totals, progress.lost);
     if (progress.lost || totals->hooks->skipped.is_paused)
         event_timers_note_untimed(&totals->hooks->timers, UINT64_MAX);
+    host_totals_take(&totals->host, cutoff_ns(totals));
     GPUS_EACH(gpu, totals) {
         bool is_full = gpu->timeline.waiting.count > MAX_WAITING_SPANS;
 
         burst_queue_attribute(&gpu->bursts, &gpu->device, consumer->complete_ns, &totals->rows,
                               totals->hooks->log);
-        timeline_sweep(
-            &gpu->timeline, is_full ? UINT64_MAX : consumer->complete_ns,
-            &(struct timeline_sink){ count_busy, count_shared, held_between, note_idle, gpu });
+        timeline_sweep(&gpu->timeline, is_full ? UINT64_MAX : consumer->complete_ns,
+                       &(struct timeline_sink){ count_busy, count_shared, held_between, note_idle,
+                                                add_gap, gpu });
+        idle_explain(&gpu->idle, &totals->host, &(struct idle_holds){ held_between, gpu }, is_last);
     }
     totals->hooks->timers.complete_ns = consumer->complete_ns;
 }

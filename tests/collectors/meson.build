@@ -31,6 +31,16 @@ test('collectors-launch_table',
     dependencies: cmocka_dep),
   suite: 'collectors')
 
+# The linker drops what runs in a callback.
+test('collectors-idle',
+  executable('test_idle', 'test_idle.c', '../../collectors/hooks/host_calls.c',
+    '../../collectors/totals/host_totals.c', '../../collectors/totals/idle.c',
+    include_directories: root_include,
+    dependencies: cmocka_dep,
+    c_args: '-ffunction-sections',
+    link_args: '-Wl,--gc-sections'),
+  suite: 'collectors')
+
 test('collectors-redact',
   executable('test_redact', 'test_redact.c', dependencies: [record_dep, cmocka_dep]),
   suite: 'collectors')

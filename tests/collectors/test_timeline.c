@@ -19,6 +19,7 @@ static struct moment {
 struct heard {
     struct moment moments[END_US];
     uint8_t shared[SPANS];
+    uint8_t gaps[END_US];
 };
 
 static void make_spans(struct chance *chance)
@@ -53,11 +54,22 @@ static void ignore_idle(void *context, uint64_t from_ns, uint64_t until_ns)
     (void)context, (void)from_ns, (void)until_ns;
 }
 
+static void ignore_gap(void *context, uint64_t from_ns, struct span next)
+{
+    (void)context, (void)from_ns, (void)next;
+}
+
 static void check_idle(void *context, uint64_t from_ns, uint64_t until_ns)
 {
     (void)context;
     for (uint64_t at = from_ns / CLOCK_US; at < until_ns / CLOCK_US; at++)
         assert_true(is_idle(at));
+}
+
+static void hear_gap(void *context, uint64_t from_ns, struct span next)
+{
+    for (uint64_t at = from_ns / CLOCK_US; at < next.start_ns / CLOCK_US; at++)
+        ((struct heard *)context)->gaps[at]++;
 }
 
 static uint64_t held_between(void *context, uint64_t from_ns, uint64_t until_ns)
@@ -106,7 +118,9 @@ static void hear_shared(void *context, uint32_t row)
 static struct record_activity sweep(struct chance *chance, struct heard *heard)
 {
     struct timeline timeline = { 0 };
-    struct timeline_sink sink = { hear_busy, hear_shared, held_between, check_idle, heard };
+    struct timeline_sink sink = {
+        hear_busy, hear_shared, held_between, check_idle, hear_gap, heard
+    };
     struct span left[SPANS];
 
     memcpy(left, spans, sizeof left);
@@ -144,6 +158,8 @@ TEST(totals_and_stretches_match_the_reference_in_any_order_of_arrival)
         assert_int_equal(got.copy_only_ns, wanted.copy_only_ns);
         assert_int_equal(got.short_gap_ns, wanted.short_gap_ns);
         assert_int_equal(got.held_ns, wanted.held_ns);
+        for (size_t at = got.first_ns / CLOCK_US; at < got.last_ns / CLOCK_US; at++)
+            assert_int_equal(heard.gaps[at], is_idle(at));
         for (size_t at = 0; at < END_US; at++) {
             assert_int_equal(heard.moments[at].kernels, moments[at].kernels > 0);
             assert_int_equal(heard.moments[at].copies, moments[at].copies > 0);
@@ -176,6 +192,7 @@ TEST(short_work_side_by_side_does_not_add_up_to_a_tenth)
     struct chance chance = chance_from(0);
     struct heard heard = { 0 };
 
+    memset(moments, 0, sizeof moments);
     spans[0] = (struct span){ .start_ns = 1000, .end_ns = 2000 };
     for (uint32_t i = 1; i < SPANS; i++)
         spans[i] = (struct span){ .start_ns = 1500, .end_ns = 1560, .row = i };
@@ -204,9 +221,10 @@ TEST(the_latest_events_have_no_gaps_when_records_come_a_thread_at_a_time)
                                                             .row = thread ? SPAN_COPY : i,
                                                             .stream = 7,
                                                             .copy_kind = RECORD_COPY_MEMSET }));
-    timeline_sweep(&timeline, UINT64_MAX,
-                   &(struct timeline_sink){
-                       .busy = ignore_busy, .held_ns = held_between, .idle = ignore_idle });
+    timeline_sweep(
+        &timeline, UINT64_MAX,
+        &(struct timeline_sink){
+            .busy = ignore_busy, .held_ns = held_between, .idle = ignore_idle, .gap = ignore_gap });
 
     assert_int_equal(timeline_latest(&timeline, latest), count);
     for (uint32_t i = count - RECORD_RECENT_KEPT; i < count; i++) {
@@ -230,8 +248,10 @@ TEST(events_that_wait_are_shown_once_the_sweep_is_half_a_second_behind)
             &timeline.waiting,
             (struct span){ .start_ns = ms * CLOCK_MS, .end_ns = ms * CLOCK_MS + 1, .row = ms }));
         timeline_sweep(&timeline, 2 * CLOCK_MS,
-                       &(struct timeline_sink){
-                           .busy = ignore_busy, .held_ns = held_between, .idle = ignore_idle });
+                       &(struct timeline_sink){ .busy = ignore_busy,
+                                                .held_ns = held_between,
+                                                .idle = ignore_idle,
+                                                .gap = ignore_gap });
 
         uint64_t count = timeline_latest(&timeline, latest);
         assert_int_equal(count, ms < 502 ? 1 : ms);
