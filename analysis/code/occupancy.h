@@ -9,6 +9,7 @@
 #include "collectors/record/format.h"
 
 #define OCCUPANCY_WARP_THREADS 32
+#define OCCUPANCY_SCHEDULERS   4 /* of an SM; each issues one instruction in a cycle */
 
 enum occupancy_limiter {
     OCCUPANCY_WARPS = 1 << 0,

@@ -30,6 +30,14 @@ METRIC(METRIC_OCCUPANCY_PCT, "occupancy_pct", "Occupancy",
        .meaning = "The share of an active SM's warp slots that hold a warp.",
        .limit = "Theoretical occupancy: what registers, shared memory and block size allow.",
        .healthy = "Near its limit. A higher limit helps only a kernel that waits on latency.")
+METRIC(METRIC_SM_ACTIVE_PCT, "sm_active_pct", "SMs active",
+       METRIC_UNIT_PCT, METRIC_FROM_SAMPLING, METRIC_GROUP_WARPS,
+       .meaning = "The share of a launch in which an SM has a warp, on average over the SMs.",
+       .healthy = "Over 90%. Less means a small grid, a last wave, or blocks of unlike lengths.")
+METRIC(METRIC_SM_CLOCK_MHZ, "sm_clock_mhz", "SM clock, MHz",
+       METRIC_UNIT_NUMBER, METRIC_FROM_SAMPLING, METRIC_GROUP_WARPS,
+       .meaning = "The clock of the SMs while the kernel runs.",
+       .healthy = "Near the GPU's top clock. Less means that power or heat holds it back.")
 METRIC(METRIC_ISSUE_PCT, "issue_pct", "Issue rate",
        METRIC_UNIT_PCT, METRIC_FROM_SAMPLING, METRIC_GROUP_WARPS,
        .counter = COUNTER(ISSUE), .exact = EXACT(ISSUE_PCT),

@@ -350,6 +350,22 @@ static struct reading cycles_per_issue(const struct row_metrics_input *input)
                           per_second(issue.sum.count, &issue.sum));
 }
 
+/* The capacity for instructions counts every cycle of an SM, and that for warps its active ones. */
+static void compute_sm_cycles(const struct row_metrics_input *input, struct reading *metrics)
+{
+    const struct record_device *device = input->setting.device;
+    struct sample warps = take_sample(input, RECORD_COUNTER_WARPS);
+    struct sample issue = take_sample(input, RECORD_COUNTER_ISSUE);
+    double all_per_s = per_second(issue.sum.capacity, &issue.sum) / OCCUPANCY_SCHEDULERS;
+    double active_per_s = per_second(warps.sum.capacity, &warps.sum) * OCCUPANCY_WARP_THREADS /
+                          device->threads_per_sm;
+
+    metrics[METRIC_SM_CLOCK_MHZ] =
+        with_value(issue.state, all_per_s / sm_count_of(device, &input->whole->row) / 1e6);
+    metrics[METRIC_SM_ACTIVE_PCT] = with_value(reading_sum(warps.state, issue.state),
+                                               fmin(100 * active_per_s / all_per_s, 100));
+}
+
 void row_metrics_fit_l2_limit(struct reading *metrics)
 {
     const struct reading *use = &metrics[METRIC_L2_PCT];
@@ -383,6 +399,7 @@ void row_metrics_compute(const struct row_metrics_input *input, struct profile_k
     compute_times(input, metrics);
     compute_occupancy(input, kernel);
     compute_local(input, metrics);
+    compute_sm_cycles(input, metrics);
     metrics[METRIC_CYCLES_PER_ISSUE] = cycles_per_issue(input);
     metrics[METRIC_DRAM_BYTES_PER_S] = byte_rate(
         input, RECORD_COUNTER_DRAM, 1, row_metrics_dram_peak_bytes_per_s(input->setting.device));

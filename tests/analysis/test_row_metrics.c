@@ -232,6 +232,17 @@ TEST(cycles_per_issue_are_warp_cycles_over_instructions)
     assert_close(figure(METRIC_CYCLES_PER_ISSUE).value, 14);
 }
 
+TEST(sm_activity_and_clock_come_from_the_counters_capacities)
+{
+    double cycles = 132 * 1.5e6; /* of all SMs, in 1 ms at 1.5 GHz */
+
+    SUMS(ISSUE).clean = (struct record_sum){ .capacity = 4 * cycles, .busy_ns = 1e6 };
+    assert_close(figure(METRIC_SM_CLOCK_MHZ).value, 1500);
+    assert_int_equal(figure(METRIC_SM_ACTIVE_PCT).source, READING_UNKNOWN);
+    SUMS(WARPS).clean = (struct record_sum){ .capacity = 64 * cycles / 2, .busy_ns = 2e6 };
+    assert_close(figure(METRIC_SM_ACTIVE_PCT).value, 25);
+}
+
 TEST(without_counters_cycles_per_issue_take_samples_with_few_ready_warps)
 {
     input.stalls = (struct profile_stalls){ .source = READING_SAMPLED, .thin = true };
@@ -316,6 +327,7 @@ int main(void)
         WITH_RESET(launches_without_times_stay_out_of_the_mean),
         WITH_RESET(a_figure_goes_stale_a_minute_after_its_last_sample),
         WITH_RESET(cycles_per_issue_are_warp_cycles_over_instructions),
+        WITH_RESET(sm_activity_and_clock_come_from_the_counters_capacities),
         WITH_RESET(without_counters_cycles_per_issue_take_samples_with_few_ready_warps),
         WITH_RESET(an_unknown_has_the_most_specific_reason),
         WITH_RESET(every_figure_is_within_its_limit_or_has_a_reason),
