@@ -1,12 +1,16 @@
 /* A healthy library kernel: a half-precision GEMM from cuBLAS. Such kernels take most of an SM's
  * registers and shared memory for one block, and park warps at barriers. Judge them by the tensor
- * pipe. cuBLAS is loaded only when this sample runs, so the others work without it. */
+ * pipe.
+ *
+ * The fast kernels load 16 bytes at a time. If columns are an odd number of halves apart, cuBLAS
+ * has to pick a slow one, and padding mends that.
+ *
+ * cuBLAS is loaded only when these samples run, so the others work without it. */
 #include "harness/sample.h"
 
 #include <cublas_v2.h>
 #include <dlfcn.h>
 #include <string>
-#include <vector>
 
 constexpr int SIZE = 4096;
 constexpr size_t ELEMENTS = size_t{ SIZE } * SIZE;
@@ -27,7 +31,7 @@ static void *cublas_symbol(const char *name)
     void *symbol = library ? dlsym(library, name) : nullptr;
 
     if (!symbol)
-        fail("tensor-gemm needs cuBLAS: %s.\n  Add the folder that holds %s to LD_LIBRARY_PATH.",
+        fail("this sample needs cuBLAS: %s.\n  Add the folder that holds %s to LD_LIBRARY_PATH.",
              dlerror(), file.c_str());
     return symbol;
 }
@@ -38,31 +42,22 @@ static void require_cublas(cublasStatus_t status, const char *action)
         fail("cuBLAS cannot %s: status %d.", action, status);
 }
 
-static const void *half_input()
-{
-    std::vector<__half> period(INPUT_PERIOD);
-
-    for (size_t i = 0; i < INPUT_PERIOD; i++)
-        period[i] = __float2half(input_at(i));
-    return device_pattern(period.data(), INPUT_PERIOD * sizeof(__half), ELEMENTS * sizeof(__half));
-}
-
 /* The product of a matrix's transpose and itself: element (i, j) is column i times column j. */
-static float expected(size_t element)
+static float expected(size_t element, size_t pitch)
 {
     float sum = 0;
 
     for (size_t k = 0; k < SIZE; k++)
-        sum += input_at(element % SIZE * SIZE + k) * input_at(element / SIZE * SIZE + k);
+        sum += input_at(element % SIZE * pitch + k) * input_at(element / SIZE * pitch + k);
     return sum;
 }
 
-static Sample *prepare()
+static Sample *prepare(int pitch)
 {
     auto create = CUBLAS(cublasCreate_v2, decltype(&cublasCreate_v2));
     auto set_stream = CUBLAS(cublasSetStream_v2, decltype(&cublasSetStream_v2));
     auto gemm = CUBLAS(cublasGemmEx, GemmEx);
-    const void *matrix = half_input();
+    const void *matrix = device_half_input(size_t{ SIZE } * pitch);
     float *product = device_array<float>(ELEMENTS);
     cublasHandle_t handle;
 
@@ -72,12 +67,21 @@ static Sample *prepare()
 
         require_cublas(set_stream(handle, stream), "use the stream");
         require_cublas(gemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, SIZE, SIZE, SIZE, &one, matrix,
-                            CUDA_R_16F, SIZE, matrix, CUDA_R_16F, SIZE, &zero, product, CUDA_R_32F,
-                            SIZE, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+                            CUDA_R_16F, pitch, matrix, CUDA_R_16F, pitch, &zero, product,
+                            CUDA_R_32F, SIZE, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
                        "multiply");
     };
 
-    return make_sample(launch, [=] { return spot_check(product, ELEMENTS, expected); });
+    return make_sample(launch, [=] {
+        return spot_check(product, ELEMENTS, [=](size_t at) { return expected(at, pitch); });
+    });
 }
 
-static Listing healthy("tensor-gemm", "Healthy: a tensor-core GEMM from cuBLAS", prepare);
+static Listing healthy("tensor-gemm", "Healthy: a tensor-core GEMM from cuBLAS",
+                       [] { return prepare(SIZE); });
+static Listing slow("slow-library-path",
+                    "The same GEMM, with columns an odd number of halves apart",
+                    [] { return prepare(SIZE + 1); });
+static Listing mended("slow-library-path-mended",
+                      "The same, with columns padded to a multiple of 128 bytes",
+                      [] { return prepare(SIZE + 64); });

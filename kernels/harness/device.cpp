@@ -6,6 +6,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <cuda_fp16.h>
 #include <vector>
 
 void fail(const char *format, ...)
@@ -75,6 +76,15 @@ float input_sum(size_t first, size_t count)
     for (size_t i = first; i < first + count; i++)
         sum += input_at(i);
     return sum;
+}
+
+const void *device_half_input(size_t count)
+{
+    std::vector<__half> period(INPUT_PERIOD);
+
+    for (size_t i = 0; i < INPUT_PERIOD; i++)
+        period[i] = __float2half(input_at(i));
+    return device_pattern(period.data(), INPUT_PERIOD * sizeof(__half), count * sizeof(__half));
 }
 
 static const float *make_input()

@@ -82,6 +82,9 @@ const float *device_input();
 float input_at(size_t index);
 float input_sum(size_t first, size_t count);
 
+/* A new array of so many halves, with the same values. */
+const void *device_half_input(size_t count);
+
 __host__ __device__ inline uint32_t scramble(uint32_t x)
 {
     x = (x ^ (x >> 16)) * 0x9e3779b1u;

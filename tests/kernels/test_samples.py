@@ -56,6 +56,7 @@ PROBLEMS = [
     "atomics", "bank-conflicts", "barrier", "copy-bound", "debug-build", "divergence",
     "exposed-latency", "fp64", "indexed-array", "launch-bound", "register-spill", "slow-math",
     "small-grid", "tail-wave", "uncoalesced",
+    "imbalance", "shallow-pipeline", "slow-library-path",
 ]  # fmt: skip
 
 
@@ -86,7 +87,11 @@ def usage(dump, name, resource):
 
 
 def test_kernels_are_named_after_their_samples(dump):
-    assert set(listed_names()) - set(dump) <= {"tensor-gemm"}
+    assert set(listed_names()) - set(dump) <= {
+        "tensor-gemm",
+        "slow-library-path",
+        "slow-library-path-mended",
+    }
 
 
 def test_classic_case_has_seven_blocks_of_registers_and_only_its_array_on_the_stack(dump):
