@@ -174,8 +174,9 @@ static void logic(struct alu_lane *lane)
     const struct value *in = lane->low;
 
     lane->result[0] = value_logic(in[0], in[1], in[2], in[3].number);
-    if (lane->form->sets_predicates && value_zeros(in[4]) == 32)
-        lane->predicates[0] = value_not(value_equal(lane->result[0], value_of(0)));
+    if (lane->form->sets_predicates)
+        lane->predicates[0] = value_logic(value_not(value_equal(lane->result[0], value_of(0))),
+                                          in[4], value_of(0), VALUE_A | VALUE_B);
 }
 
 static struct value predicate_of(struct value a, struct value b, struct value c, unsigned table)
@@ -463,7 +464,7 @@ static const struct alu_opcode opcodes[] = {
     { "ISETP", set_predicate, ".LT.LE.EQ.NE.GE.GT.U32.S32.U64.S64.AND.OR.XOR.EX.", 3, 4,
       WIDE_SOURCES | COMPARES },
     { "LEA", shift_add, ".HI.X.SX32.", 3, 5, NEGATES },
-    { "LOP3", logic, ".LUT.", 4, 5, 0 },
+    { "LOP3", logic, ".LUT.", 4, 5, TESTS_BITS },
     { "MOV", move, ".64.", 1, 1, WIDE_BOTH },
     { "MUFU", reciprocal, ".RCP.", 1, 1, 0 },
     { "PLOP3", predicate_logic, ".LUT.", 5, 5, 0 },

@@ -2,7 +2,7 @@
  * code; the tests check these against kernels whose addresses follow from their source. */
 #pragma once
 
-#include "analysis/emulation/alu_form.h"
+#include "analysis/emulation/alu_lane.h"
 
 /* What a form's modifiers ask for. */
 enum alu_flag {
@@ -35,6 +35,7 @@ enum alu_trait {
     COMPARES = 1 << 6,     /* two integers */
     TRUNCATES = 1 << 7,    /* it is known only with .TRUNC */
     LOADS_HALVES = 1 << 8, /* it is known only as a way to load a number */
+    TESTS_BITS = 1 << 9,   /* its predicate says whether its result has any set */
     WIDE_BOTH = WIDE_SOURCES | WIDE_RESULT,
 };
 

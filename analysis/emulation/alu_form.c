@@ -65,9 +65,10 @@ static enum alu_equality find_equality(const struct decoded *decoded, const stru
 
     if (decode_has(decoded, ".EQ.") && is_and)
         return ALU_EQUAL_IF_TRUE;
-    return decode_has(decoded, ".NE.") && (is_alone || decode_has(decoded, ".OR."))
-               ? ALU_EQUAL_IF_FALSE
-               : ALU_SAYS_NOTHING;
+    if (decode_has(decoded, ".NE.") && (is_alone || decode_has(decoded, ".OR.")))
+        return ALU_EQUAL_IF_FALSE;
+    return decode_has(decoded, ".EQ.") || decode_has(decoded, ".NE.") ? ALU_EQUAL_OR_NOT
+                                                                      : ALU_SAYS_NOTHING;
 }
 
 bool alu_form_find(const struct decoded *decoded, size_t result_count, struct alu_form *ret)
@@ -95,6 +96,8 @@ bool alu_form_find(const struct decoded *decoded, size_t result_count, struct al
 
     if (opcode->traits & COMPARES)
         form.equality = find_equality(decoded, &form);
+    else if (opcode->traits & TESTS_BITS)
+        form.equality = ALU_TESTS_BITS;
 
     bool is_64 = form.flags & BITS_64;
     form.name = hash_bytes(form.flags, name, strlen(name));

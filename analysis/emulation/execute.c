@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/emulation/exchange.h"
+#include "analysis/emulation/selectivity.h"
 #include "analysis/emulation/transfer.h"
 #include "analysis/util/util.h"
 
@@ -15,24 +16,6 @@ enum result {
     SECOND_PREDICATE,
     RESULT_COUNT,
 };
-
-/* Whether its first two sources are further apart in some lanes than in others, as lane and n are,
- * or may be, as lane % n and 0. */
-static bool tells_lanes_apart(const struct issue *issue, uint32_t lanes)
-{
-    const struct vector *a = warp_read(issue, &issue->step->form.sources[0], 0);
-    const struct vector *b = warp_read(issue, &issue->step->form.sources[1], 0);
-    unsigned first_lane = (unsigned)__builtin_ctz(lanes);
-    struct value first = value_subtract(vector_at(a, first_lane), vector_at(b, first_lane));
-
-    FOR_LANES(lane, lanes) {
-        struct value distance = value_subtract(vector_at(a, lane), vector_at(b, lane));
-
-        if (!value_matches(distance, first))
-            return true;
-    }
-    return false;
-}
 
 static void compute(const struct issue *issue)
 {
@@ -76,9 +59,8 @@ static void compute(const struct issue *issue)
             struct vector *vector =
                 vector_make(&issue->warp->pool, results[first + word], lanes, is_assumed);
 
-            if (first == FIRST_PREDICATE && form->equality != ALU_SAYS_NOTHING)
-                vector->is_exclusive[form->equality == ALU_EQUAL_IF_TRUE] =
-                    tells_lanes_apart(issue, lanes);
+            if (first == FIRST_PREDICATE)
+                selectivity_mark(issue, lanes, vector);
             warp_write(issue, result->slot + (int)word, vector);
         }
     }
@@ -193,9 +175,11 @@ static void unpack_predicates(const struct issue *issue)
                 is_understood
                     ? value_and(value_shift_right(vector_at(word, lane), shift + bit, false), 1)
                     : VALUE_OPAQUE;
-        warp_write(
-            issue, first + (int)bit,
-            vector_make(&issue->warp->pool, values, issue->condition.can_hold, word->is_assumed));
+
+        struct vector *predicate =
+            vector_make(&issue->warp->pool, values, issue->condition.can_hold, word->is_assumed);
+        predicate->is_exclusive[false] = predicate->is_exclusive[true] = !predicate->is_uniform;
+        warp_write(issue, first + (int)bit, predicate);
     }
 }
 

@@ -12,6 +12,7 @@ analysis_sources += files(
   'program.c',
   'request.c',
   'schedule.c',
+  'selectivity.c',
   'tally.c',
   'transfer.c',
   'value.c',

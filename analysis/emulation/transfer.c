@@ -86,7 +86,8 @@ static void measure(const struct issue *issue, const struct vector *address)
 
     struct access access = request_measure(&request);
     access.doubt = MAX(issue->path->doubt, taking.doubt);
-    access.is_optional = issue->guard && issue->guard->is_uniform && issue->condition.can_fail;
+    access.is_optional = issue->guard && vector_is_optional(issue->guard) &&
+                         issue->condition.can_hold & issue->condition.can_fail;
     if (address->is_assumed)
         access.doubt = MAX(access.doubt, ACCESS_GUARDED);
     tally_add(

@@ -147,5 +147,11 @@ struct vector *vector_choose(struct vector_pool *pool, const struct condition *c
         else
             values[lane] = zeros < 0 ? value_select(symbol, a, b) : value_add(b, symbol);
     }
-    return vector_make(pool, values, lanes, is_assumed);
+
+    struct vector *choice = vector_make(pool, values, lanes, is_assumed);
+    choice->is_optional = if_holds->is_optional || if_fails->is_optional ||
+                          (undecided && condition->doubt == ACCESS_SURE);
+    for (int side = false; side <= true; side++)
+        choice->is_exclusive[side] = if_holds->is_exclusive[side] || if_fails->is_exclusive[side];
+    return choice;
 }

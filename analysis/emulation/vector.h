@@ -18,6 +18,7 @@ struct vector {
     bool is_uniform;      /* values[0] serves for every lane */
     bool is_assumed;      /* it holds only if tests of parameters sent all lanes the same way */
     bool is_exclusive[2]; /* of a predicate: only some lanes may be false, or be true */
+    bool is_optional;     /* likewise: a test that all lanes share has a part in it */
 
     /* For one that was written under an unknown guard: what it is where that guard held. */
     bool guard_inverted;
@@ -43,6 +44,13 @@ struct value vector_new_symbol(struct vector_pool *pool, unsigned zeros);
 static inline struct value vector_at(const struct vector *vector, unsigned lane)
 {
     return vector->values[vector->is_uniform ? 0 : lane];
+}
+
+/* Whether a predicate can be one way for all lanes, by a flag or the like that is not known. */
+static inline bool vector_is_optional(const struct vector *predicate)
+{
+    return predicate->is_optional ||
+           (predicate->is_uniform && !value_is_known(predicate->values[0]));
 }
 
 struct vector *vector_uniform(struct vector_pool *pool, struct value value, bool is_assumed);

@@ -77,6 +77,25 @@ def test_threads_that_cannot_all_take_part_get_no_cost(emulator):
     check(emulator.accesses("every_nth"), "every-nth", pattern="run-time", cost=0)
 
 
+def test_a_mask_of_lanes_gets_a_cost_only_when_it_is_known(emulator):
+    found = emulator.accesses("masked")
+    for word in ("masked", "unmasked", "widely-masked", "chosen-within"):
+        check(found, word, pattern="run-time", cost=0)
+    found = emulator.accesses("masked", parameters=pack("PIQii", 0x101, 7 << 32 | 7, 3, 1 << 30))
+    for word, lanes in {
+        "masked": 2,
+        "unmasked": 30,
+        "widely-masked": 3,
+        "chosen-within": 1,
+    }.items():
+        check(found, word, lanes=lanes, cost=lanes, exact=True)
+
+
+def test_a_flag_beside_a_bound_makes_an_access_optional(emulator):
+    check(emulator.accesses("traced_within"), "flagged", cost=32, optional=True)
+    check(emulator.accesses("strides"), "far", optional=False)
+
+
 def test_widths(emulator):
     found = emulator.accesses("widths", parameters=pack("PPPP"))
     for word, width in [("bytes", 1), ("halves", 2), ("doubles", 8), ("quads", 16)]:
