@@ -102,6 +102,17 @@ bool patterns_are_alike(const struct pattern_site *a, const struct pattern_site 
     return compare_likeness(a, b) == 0;
 }
 
+bool patterns_are_equal(const struct access *a, const struct access *b)
+{
+    return a->pattern == b->pattern && a->doubt == b->doubt && a->is_exact == b->is_exact &&
+           a->has_exact_lanes == b->has_exact_lanes && a->is_repeated == b->is_repeated &&
+           a->is_partial == b->is_partial && a->is_optional == b->is_optional &&
+           a->width_bytes == b->width_bytes && a->least_stride_bytes == b->least_stride_bytes &&
+           a->most_stride_bytes == b->most_stride_bytes && a->requests == b->requests &&
+           a->lanes == b->lanes && a->cost == b->cost && a->most_cost == b->most_cost &&
+           a->ideal_cost == b->ideal_cost && a->sure_excess == b->sure_excess;
+}
+
 static int compare_alike(const void *a, const void *b)
 {
     const struct pattern_site *left = a, *right = b;
@@ -148,45 +159,83 @@ static void gather_sites(struct patterns *patterns, const struct code *code)
     qsort(sites, patterns->site_count, sizeof *sites, compare_sites);
 }
 
-/* One allocation, or NULL. */
-static struct patterns *create(const struct code *code, const struct emulate_launch *launch)
+/* One allocation. */
+static struct patterns *create(const struct code *code, const uint32_t block[3],
+                               const uint32_t grid[3], const struct access *accesses)
 {
-    struct access *accesses = emulate(code, launch);
     size_t bytes = code->instruction_count * sizeof *accesses, reached = 0;
 
-    if (!accesses)
-        return NULL;
     for (size_t i = 0; i < code->instruction_count; i++)
         reached += accesses[i].pattern != ACCESS_NONE;
 
     struct patterns *patterns =
         memory_array(1, sizeof *patterns + bytes + reached * sizeof *patterns->sites);
-    memcpy(patterns->block, launch->block, sizeof patterns->block);
+    memcpy(patterns->block, block, sizeof patterns->block);
+    memcpy(patterns->grid, grid, sizeof patterns->grid);
     patterns->by_instruction = memcpy(patterns + 1, accesses, bytes);
     patterns->sites = (void *)(patterns->by_instruction + code->instruction_count);
     gather_sites(patterns, code);
-    free(accesses);
     return patterns;
 }
 
+static uint64_t tag_of_shape(uint64_t seed, const uint32_t block[3], const uint32_t grid[3])
+{
+    return hash_bytes(hash_bytes(seed, block, 3 * sizeof *block), grid, 3 * sizeof *grid);
+}
+
 const struct patterns *patterns_get(struct store *store, struct store_key key,
-                                    const uint32_t block[3], const uint32_t grid[3])
+                                    const struct emulate_launch *launch)
 {
     const struct code *code = store_get(store, key);
-    struct emulate_launch launch = { 0 };
+    uint64_t tag = tag_of_shape(0, launch->block, launch->grid);
 
     if (!code->instruction_count)
         return NULL;
+    if (launch->parameters)
+        tag = hash_bytes(tag, launch->parameters, launch->parameter_bytes);
+    if (launch->varying_bits)
+        tag = hash_bytes(tag, launch->varying_bits, launch->parameter_bytes);
+
+    void **kept = store_memo(store, key, tag);
+    struct access *accesses = *kept ? NULL : emulate(code, launch);
+    if (accesses)
+        *kept = create(code, launch->block, launch->grid, accesses);
+    free(accesses);
+    return *kept;
+}
+
+const struct patterns *patterns_of_shape(struct store *store, struct store_key key,
+                                         const uint32_t block[3], const uint32_t grid[3])
+{
+    struct emulate_launch launch = { 0 };
+
     memcpy(launch.block, block, sizeof launch.block);
     if (grid)
         memcpy(launch.grid, grid, sizeof launch.grid);
+    return patterns_get(store, key, &launch);
+}
 
-    uint64_t tag = hash_bytes(hash_bytes(0, launch.block, sizeof launch.block), launch.grid,
-                              sizeof launch.grid);
-    void **kept = store_memo(store, key, tag);
+/* A snapshot could list one function twice, with other code. */
+static void **slot_for_put(struct store *store, struct store_key key, const uint32_t block[3],
+                           const uint32_t grid[3])
+{
+    return store_memo(store, key, tag_of_shape((uintptr_t)store_get(store, key), block, grid));
+}
+
+void patterns_put(struct store *store, struct store_key key, const uint32_t block[3],
+                  const uint32_t grid[3], const struct access *accesses)
+{
+    const struct code *code = store_get(store, key);
+    void **kept = slot_for_put(store, key, block, grid);
+
     if (!*kept)
-        *kept = create(code, &launch);
-    return *kept;
+        *kept = create(code, block, grid, accesses);
+}
+
+const struct patterns *patterns_find(struct store *store, struct store_key key,
+                                     const uint32_t block[3], const uint32_t grid[3])
+{
+    return store_get(store, key)->instruction_count ? *slot_for_put(store, key, block, grid) : NULL;
 }
 
 struct pattern_sites patterns_of_line(const struct patterns *patterns, uint32_t file, uint32_t line)

@@ -4,6 +4,7 @@
 
 #include "analysis/code/store.h"
 #include "analysis/emulation/access.h"
+#include "analysis/emulation/launch.h"
 
 /* The accesses of one line that are alike, as those of an unrolled loop are. */
 struct pattern_site {
@@ -15,16 +16,27 @@ struct pattern_site {
 };
 
 struct patterns {
-    uint32_t block[3];
+    uint32_t block[3], grid[3];
     struct access *by_instruction;
     struct pattern_site *sites; /* by file and line, and within one, most wasteful first */
     size_t site_count;
 };
 
-/* The grid may be NULL, if it is not known. Returns NULL until the kernel has been disassembled,
- * and for a device function. The result lasts as long as the store. */
+/* NULL until the kernel has been disassembled, and for a device function. The result lasts as long
+ * as the store. */
 const struct patterns *patterns_get(struct store *store, struct store_key key,
-                                    const uint32_t block[3], const uint32_t grid[3]);
+                                    const struct emulate_launch *launch);
+
+/* The same with no parameters. The grid may be NULL, if it is not known. */
+const struct patterns *patterns_of_shape(struct store *store, struct store_key key,
+                                         const uint32_t block[3], const uint32_t grid[3]);
+
+/* Results by instruction that were found elsewhere, with parameters; they are copied. Looking for a
+ * shape that has none gives NULL. */
+void patterns_put(struct store *store, struct store_key key, const uint32_t block[3],
+                  const uint32_t grid[3], const struct access *accesses);
+const struct patterns *patterns_find(struct store *store, struct store_key key,
+                                     const uint32_t block[3], const uint32_t grid[3]);
 
 struct pattern_sites {
     const struct pattern_site *first, *end;
@@ -40,6 +52,8 @@ struct pattern_site patterns_of_instruction(const struct patterns *patterns,
 
 /* Those of some sites that are in one space, or in any for CODE_NO_SPACE, as one. */
 struct access patterns_mean(struct pattern_sites sites, enum code_space space);
+
+bool patterns_are_equal(const struct access *a, const struct access *b);
 
 /* Whether they belong to one site. */
 bool patterns_are_alike(const struct pattern_site *a, const struct pattern_site *b);

@@ -104,26 +104,32 @@ const struct vector *warp_read_address(const struct issue *issue, const struct o
     return vector_make(&issue->warp->pool, values, lanes, own->is_assumed || shared->is_assumed);
 }
 
-/* The four bytes from an offset in bank 0, if the launch gives them. */
-static bool read_launch(const struct warp *warp, uint32_t offset, uint32_t *ret)
+/* How many of the lowest bits the launch gives, of the word at an offset in bank 0. Those of a
+ * pointer that changes still give its alignment. */
+static unsigned read_launch(const struct warp *warp, uint32_t offset, uint32_t *ret)
 {
     const struct emulate_launch *launch = warp->launch;
     const struct constant_layout *layout = warp->layout;
 
     if (!layout)
-        return false;
+        return 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
         if (offset == layout->block + 4 * axis || offset == layout->grid + 4 * axis) {
             *ret = offset < layout->grid ? launch->block[axis] : launch->grid[axis];
-            return *ret != 0;
+            return *ret ? 32 : 0;
         }
     }
 
     size_t at = offset - layout->parameters;
-    if (offset < layout->parameters || at + 4 > launch->parameter_bytes)
-        return false;
-    memcpy(ret, launch->parameters + at, 4);
-    return true;
+    if (offset < layout->parameters || at >= launch->parameter_bytes)
+        return 0;
+
+    size_t bytes = MIN(launch->parameter_bytes - at, sizeof *ret);
+    uint64_t varying = UINT64_MAX << 8 * bytes;
+    memcpy(ret, launch->parameters + at, bytes);
+    if (launch->varying_bits)
+        memcpy(&varying, launch->varying_bits + at, bytes);
+    return (unsigned)__builtin_ctzll(varying);
 }
 
 static const struct vector *read_constant(const struct issue *issue, const struct operand *operand,
@@ -131,15 +137,17 @@ static const struct vector *read_constant(const struct issue *issue, const struc
 {
     const struct vector *place = warp_read_address(issue, operand);
     struct value offset = value_add(place->values[0], value_of(4 * word));
-    uint32_t number;
+    uint32_t number = 0;
 
     if (!place->is_uniform || value_is_wild(offset))
         return uniform(issue, VALUE_LOADED);
-    if (operand->bank == 0 && value_is_known(offset) &&
-        read_launch(issue->warp, offset.number, &number))
-        return uniform(issue, value_of(number));
-    return vector_uniform(&issue->warp->pool, value_function(0, value_of(operand->bank), offset),
-                          place->is_assumed);
+
+    unsigned bits = operand->bank == 0 && value_is_known(offset)
+                        ? read_launch(issue->warp, offset.number, &number)
+                        : 0;
+    struct value rest = value_shift_left(value_function(0, value_of(operand->bank), offset), bits);
+    number &= (uint32_t)((1ULL << bits) - 1);
+    return vector_uniform(&issue->warp->pool, value_add(rest, value_of(number)), place->is_assumed);
 }
 
 static bool is_named(const struct operand *operand, const char *name)

@@ -357,3 +357,42 @@ struct phrase library_describe(const char *name)
     }
     return label;
 }
+
+static const char *const library_names[] = {
+    "*cublas*",
+    "*cudnn*",
+    "*cusparse*",
+    "*cusolver*",
+    "*cufft*",
+    "cutlass*", /* users' own kernels take its types too */
+    "*cutensor*",
+    "*xmma*",
+    "nvjet_*",
+    "sm[0-9][0-9]*_*",
+    "ampere_*",
+    "turing_*",
+    "volta_*",
+    "gemv2[NT]_kernel*",
+    "gemvNSP_kernel*",
+    "*flash_[fb]wd_*kernel<*",
+    "gemmSN_*",
+    "splitKreduce_kernel*",
+    "at::*",
+    "at_cuda_*",
+    "*at::native::*",
+    "*pytorch_flash::*",
+    "fmha_*",
+    "*softmax_warp_*ward<*",
+    "cub::*",
+    "thrust::*",
+    NULL,
+};
+
+bool library_owns(const char *name, bool has_line_info)
+{
+    const char *const *pattern = library_names;
+
+    while (*pattern && fnmatch(*pattern, name, 0) != 0)
+        pattern++;
+    return *pattern && !has_line_info;
+}

@@ -143,6 +143,7 @@ struct profile_kernel {
     struct reading metrics[METRIC_COUNT];
     struct profile_stalls stalls; /* of this shape alone, or unknown; see profile_kernel_stalls */
     struct profile_capture capture;
+    const struct emulate_launch *launch; /* with its recorded parameters; or NULL */
 };
 
 struct profile {

@@ -27,14 +27,27 @@ const struct code *profile_code_get(const struct profile *profile,
     return store_get(profile->store, profile_code_key(function));
 }
 
+const struct patterns *profile_code_launched_patterns(const struct profile *profile,
+                                                      const struct profile_kernel *kernel)
+{
+    struct store_key key = profile_code_key(&profile->functions[kernel->function]);
+
+    return kernel->launch
+               ? patterns_get(profile->store, key, kernel->launch)
+               : patterns_find(profile->store, key, kernel->shape.block, kernel->shape.grid);
+}
+
 const struct patterns *profile_code_patterns(const struct profile *profile,
                                              const struct profile_kernel *kernel)
 {
     const struct profile_function *function = &profile->functions[kernel->function];
+    const struct patterns *launched = profile_code_launched_patterns(profile, kernel);
     bool has_grid = !kernel->folded && function->kernel_count <= PROFILE_CODE_MOST_GRIDS;
 
-    return patterns_get(profile->store, profile_code_key(function), kernel->shape.block,
-                        has_grid ? kernel->shape.grid : NULL);
+    if (launched)
+        return launched;
+    return patterns_of_shape(profile->store, profile_code_key(function), kernel->shape.block,
+                             has_grid ? kernel->shape.grid : NULL);
 }
 
 void profile_code_lines(struct lines *lines, const struct code *code,

@@ -41,6 +41,10 @@ const struct code *profile_code_get(const struct profile *profile,
 const struct patterns *profile_code_patterns(const struct profile *profile,
                                              const struct profile_kernel *kernel);
 
+/* The same, if they were found with the parameters of its launches; otherwise NULL. */
+const struct patterns *profile_code_launched_patterns(const struct profile *profile,
+                                                      const struct profile_kernel *kernel);
+
 /* As lines_init, with the samples of a function, which may be NULL. */
 void profile_code_lines(struct lines *lines, const struct code *code,
                         const struct profile_function *function);

@@ -10,6 +10,7 @@
 #include "analysis/recording/autotuning.h"
 #include "analysis/recording/devices.h"
 #include "analysis/recording/exact_metrics.h"
+#include "analysis/recording/launch_parameters.h"
 #include "analysis/recording/pc_attribution.h"
 #include "analysis/recording/prologue.h"
 #include "analysis/recording/range_tree.h"
@@ -411,6 +412,7 @@ struct profile *derive_profile(const struct recording *recording, struct store *
         add_part(profile, &parts[i]);
     range_tree_fill(recording, recent, since_ns, profile);
     prologue_restore_shares(profile);
+    launch_parameters_fill(recording, profile);
     profile_sort(profile);
     free(parts);
     free(devices);

@@ -4,6 +4,7 @@ analysis_sources += files(
   'derive.c',
   'devices.c',
   'exact_metrics.c',
+  'launch_parameters.c',
   'pc_attribution.c',
   'process_state.c',
   'prologue.c',

@@ -31,6 +31,7 @@ struct record {
         struct record_range range;
         struct record_range_row range_row;
         struct record_failure failure;
+        struct record_parameters parameters;
     };
     const char *tail;
     size_t tail_bytes;
@@ -255,6 +256,20 @@ static bool apply_exact(struct process_state *state, const struct record *record
     return true;
 }
 
+static bool apply_parameters(struct process_state *state, const struct record *record)
+{
+    size_t bytes = record->tail_bytes;
+
+    if (record->parameters.row >= state->row_count || bytes % 2)
+        return false;
+
+    struct process_row *row = &state->rows[record->parameters.row];
+    free(row->parameters);
+    row->parameters = bytes ? memcpy(memory_array(bytes, 1), record->tail, bytes) : NULL;
+    row->parameter_bytes = bytes / 2;
+    return true;
+}
+
 static bool apply_stalls(struct process_state *state, const struct record *record)
 {
     uint32_t id = record->stalls.id;
@@ -399,6 +414,7 @@ static bool (*const appliers[])(struct process_state *, const struct record *) =
     [RECORD_RANGE_ROW] = apply_range_row,
     [RECORD_FAILURE] = apply_failure,
     [RECORD_EXACT] = apply_exact,
+    [RECORD_PARAMETERS] = apply_parameters,
     [RECORD_ROW_STALLS] = apply_row_stalls,
 };
 
@@ -448,8 +464,10 @@ void process_state_deinit(struct process_state *state)
     }
     for (size_t i = 0; i < state->stalls_count; i++)
         free(state->stalls[i].pcs.bytes);
-    for (size_t i = 0; i < state->row_count; i++)
+    for (size_t i = 0; i < state->row_count; i++) {
         free(state->rows[i].exact_problem);
+        free(state->rows[i].parameters);
+    }
     for (size_t i = 0; i < state->failure_count; i++)
         free(state->failures[i].why);
     range_log_deinit(&state->ranges);

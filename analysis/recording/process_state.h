@@ -10,6 +10,7 @@
 #include "analysis/recording/range_log.h"
 #include "analysis/recording/recent.h"
 #include "collectors/record/exact.h"
+#include "collectors/record/parameters.h"
 
 /* One for each distinct name, so that names compare by address. All three are valid UTF-8. */
 struct process_name {
@@ -43,6 +44,8 @@ struct process_row {
     /* See varying_grids.h. lead is the row that it is shown in, which is mostly itself. next goes
      * from a lead, through those that joined it in order, and back. */
     uint32_t lead, next;
+    uint8_t *parameters;    /* as in the tail of a record_parameters; or NULL */
+    size_t parameter_bytes; /* half of that */
     bool has_exact;
     struct record_exact exact;
     char *exact_problem;        /* why its capture failed; or NULL */

@@ -22,6 +22,7 @@ enum kind {
     END_CAPTURE,
     START_PROFILING,
     STOP_PROFILING,
+    SET_NODE, /* it may give a graph's kernel its parameters */
     /* These are work, to the gate. */
     BEGIN_CAPTURE,
     END_CONTEXT, /* it must not overtake the end of an exact capture */
@@ -59,6 +60,11 @@ static const struct {
     { "cuEventElapsedTime*", READ_TIMER },
     { "cuProfilerStart*", START_PROFILING },
     { "cuProfilerStop*", STOP_PROFILING },
+    { "cuGraph*KernelNodeSetParams*", SET_NODE },
+    { "cuGraphAddKernelNode*", SET_NODE },
+    { "cuGraphAddNode*", SET_NODE },
+    { "cuGraphNodeSetParams*", SET_NODE },
+    { "cuGraphExecNodeSetParams*", SET_NODE },
     /* PyTorch makes seventeen of these for each launch. */
     { "cuCtxGetCurrent", UNWATCHED },
     { "cuCtxGetDevice", UNWATCHED },
@@ -254,6 +260,24 @@ static void keep_timers_true(struct hooks *hooks, enum kind kind, const CUpti_Ca
         event_timers_launched(&hooks->timers);
 }
 
+/* A captured launch has no key, and stands for many. */
+static void note_parameters(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+{
+    if (kind == SET_NODE)
+        hooks->parameters.has_unread_nodes = true;
+    if (kind == LAUNCH_UNREAD)
+        hooks->parameters.has_unread_launches = true;
+    if ((kind != LAUNCH_KERNEL && kind != LAUNCH_CONFIGURED) ||
+        (call.key && !parameters_are_due(&hooks->launches, call.key, call.correlation)))
+        return;
+
+    struct record_shape shape = launch_of(kind, data).shape;
+    if (kind == LAUNCH_KERNEL)
+        parameters_note_launch(&hooks->parameters, &hooks->modules, data, &shape);
+    else
+        parameters_note_configured(&hooks->parameters, &hooks->modules, data, &shape);
+}
+
 static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
 {
     CUresult result = *(const CUresult *)data->functionReturnValue;
@@ -275,6 +299,8 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
         atomic_store_explicit(&hooks->latest_launch, call.correlation, memory_order_relaxed);
         launch_table_launched(&hooks->launches, call.key, call.correlation);
     }
+    if (result == CUDA_SUCCESS)
+        note_parameters(hooks, kind, data);
     if (result != CUDA_SUCCESS && (kind == LAUNCH_KERNEL || kind == LAUNCH_CONFIGURED))
         note_failure(hooks, kind, data, result);
 

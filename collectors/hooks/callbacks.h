@@ -5,6 +5,7 @@
 #include "collectors/hooks/event_timers.h"
 #include "collectors/hooks/failures.h"
 #include "collectors/hooks/host_calls.h"
+#include "collectors/hooks/parameters.h"
 #include "collectors/hooks/skipped_launches.h"
 #include "collectors/hooks/smi_index.h"
 #include "collectors/hooks/trace.h"
@@ -45,6 +46,7 @@ struct hooks {
     struct failures failures;
     struct smi_index smi;
     struct modules modules;
+    struct parameters parameters;
     struct skipped_launches skipped;
     struct host_calls calls;
     struct launch_table launches; /* initialised once the recording has its file of counts */

@@ -11,6 +11,7 @@ hooks_sources = files(
   'modules.c',
   'nvtx.c',
   'other_profiler.c',
+  'parameters.c',
   'smi_index.c',
   'trace.c',
 )

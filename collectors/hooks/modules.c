@@ -6,6 +6,7 @@
 #define XXH_INLINE_ALL /* so that the program gets no further library */
 #include <xxhash.h>
 
+#include "collectors/record/parameters.h"
 #include "collectors/record/table.h"
 
 /* Copies of cubins that have not been launched go to disk past the first, and are not made past the
@@ -46,8 +47,10 @@ struct kernel_name {
         struct loaded_cubin *cubin;
         struct cubin_resources resources;
         size_t bucket; /* of the name */
+        struct kernel_name *name;
         struct definition *next, *next_in_cubin;
     } * definitions;
+    struct module_parameters *parameters; /* or NULL */
     UT_hash_handle hh;
     char text[];
 };
@@ -85,8 +88,28 @@ static uint64_t hash_name(const char *name)
     return XXH3_64bits(name, strlen(name));
 }
 
+static void define_parameters(struct kernel_name *name, const struct cubin_section *code)
+{
+    struct cubin_parameter items[RECORD_MAX_PARAMETER_BYTES];
+    size_t count = cubin_section_parameters(code, RECORD_MAX_PARAMETER_BYTES, items);
+    struct module_parameters *kept = name->parameters;
+
+    if (kept) {
+        uint32_t same = 0;
+
+        while (same < MIN(count, kept->count) &&
+               memcmp(&items[same], &kept->items[same], sizeof *items) == 0)
+            same++;
+        kept->count = same;
+    } else if (!name->definitions && (kept = malloc(sizeof *kept + count * sizeof *items))) {
+        kept->count = (uint32_t)count;
+        memcpy(kept->items, items, count * sizeof *items);
+        name->parameters = kept;
+    }
+}
+
 static void define(struct modules *modules, struct loaded_cubin *cubin, const char *text,
-                   const struct cubin_resources *resources)
+                   const struct cubin_section *code)
 {
     size_t length = strlen(text);
     struct kernel_name *name;
@@ -94,11 +117,14 @@ static void define(struct modules *modules, struct loaded_cubin *cubin, const ch
     HASH_FIND(hh, modules->names, text, length, name);
     if (!name)
         TABLE_NEW_TEXT(modules->names, text, length, name);
+    if (name)
+        define_parameters(name, code);
 
     struct definition *definition = name ? malloc(sizeof *definition) : NULL;
     if (definition) {
         *definition = (struct definition){ .cubin = cubin,
-                                           .resources = *resources,
+                                           .resources = code->resources,
+                                           .name = name,
                                            .bucket = hash_name(text) % MODULES_NAME_BUCKETS };
         LL_PREPEND(name->definitions, definition);
         LL_PREPEND2(cubin->definitions, definition, next_in_cubin);
@@ -118,7 +144,7 @@ static struct loaded_cubin *add_cubin(struct modules *modules, const struct modu
     for (size_t i = 0; i < file.symbol_count; i++)
         if (cubin_file_symbol(&file, i, &symbol) && symbol.is_kernel && symbol.name &&
             symbol.section)
-            define(modules, cubin, symbol.name, &symbol.section->resources);
+            define(modules, cubin, symbol.name, symbol.section);
     cubin_file_deinit(&file);
     if (modules->copied_bytes + load->size <= LIMIT_BYTES && (cubin->copy = malloc(load->size))) {
         memcpy(cubin->copy, load->bytes, load->size);
@@ -173,8 +199,11 @@ void modules_unloaded(struct modules *modules, uint32_t id, uint32_t correlation
         if (--cubin->loads == 0)
             cubin->lifetimes[(cubin->lifetime_count - 1) % LIFETIMES].until =
                 advance_to(modules, correlation);
-        for (struct definition *d = cubin->definitions; d; d = d->next_in_cubin)
+        for (struct definition *d = cubin->definitions; d; d = d->next_in_cubin) {
             modules->unloads_by_name[d->bucket]++;
+            if (d->name->parameters)
+                d->name->parameters->count = 0;
+        }
         cubin->unload = ++modules->unloads;
         cubin->unload_generation = modules->generation;
         HASH_DELETE(hh, modules->by_id, module);
@@ -260,6 +289,18 @@ struct module_match modules_match(struct modules *modules, const char *name, uin
     }
     pthread_mutex_unlock(&modules->mutex);
     return match;
+}
+
+const struct module_parameters *modules_parameters(struct modules *modules, const char *name)
+{
+    struct kernel_name *entry;
+
+    pthread_mutex_lock(&modules->mutex);
+    HASH_FIND(hh, modules->names, name, strlen(name), entry);
+
+    const struct module_parameters *parameters = entry ? entry->parameters : NULL;
+    pthread_mutex_unlock(&modules->mutex);
+    return parameters;
 }
 
 uint64_t modules_identity(struct modules *modules, const char *name)

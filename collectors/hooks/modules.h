@@ -57,6 +57,17 @@ struct module_match {
 struct module_match modules_match(struct modules *modules, const char *name, uint32_t device,
                                   uint32_t registers, uint32_t correlation);
 
+/* The first parameters on which all kernels of a name agree. A launch call gives only a name, so
+ * these alone are safe to read. The count can only fall, and is 0 once such a kernel has been
+ * unloaded: CUPTI may then give its name to another. */
+struct module_parameters {
+    _Atomic uint32_t count;
+    struct cubin_parameter items[];
+};
+
+/* NULL if they are not known. They are never freed. */
+const struct module_parameters *modules_parameters(struct modules *modules, const char *name);
+
 /* With a handle, this tells a kernel from any that had the handle before: it changes when code with
  * a kernel of this name is unloaded, and seldom otherwise. It takes no lock. name may be NULL. */
 uint64_t modules_identity(struct modules *modules, const char *name);

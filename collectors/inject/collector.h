@@ -39,6 +39,7 @@ struct collector {
         char command[4096];
         size_t command_bytes;
         uint32_t ranges;
+        uint32_t parameter_versions[ROWS_MAX]; /* by row */
         uint64_t bulk_due_ns;
         bool has_reported_error;
         struct written_gpu {

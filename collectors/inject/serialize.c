@@ -87,14 +87,32 @@ static void add_gpu(struct collector *collector, struct gpu *gpu)
     }
 }
 
+/* Parameters are given before the launch that uses them, which changes the row. */
+static void add_parameters(struct collector *collector, const struct row *row)
+{
+    uint32_t *written = &collector->serializer.parameter_versions[row->record.id];
+    struct record_parameters record = { .row = row->record.id };
+    struct parameters_copy copy;
+
+    if (row->function->record.flags & RECORD_FUNCTION_FILTERED)
+        return;
+    parameters_of_row(&collector->hooks.parameters, row->function->key.symbol->text, &row->record,
+                      &copy);
+    if (copy.version != *written || (copy.version && collector->recorder.rewriting))
+        ADD_TAIL(RECORD_PARAMETERS, &record, copy.tail, copy.tail_bytes);
+    *written = copy.version;
+}
+
 static void add_rows(struct collector *collector)
 {
     TABLE_EACH(function, collector->totals.functions.table)
         if (is_due(collector, &function->changed))
             ADD_TEXT(RECORD_FUNCTION, &function->record, function->key.symbol->text);
     TABLE_EACH(row, collector->totals.rows.table) {
-        if (is_due(collector, &row->changed))
+        if (is_due(collector, &row->changed)) {
             ADD(RECORD_ROW, &row->record);
+            add_parameters(collector, row);
+        }
         if (row->counters && is_due(collector, &row->counters_changed))
             ADD(RECORD_COUNTERS, row->counters);
         if (row->stalls && row->function->newest_row->older_sibling &&

@@ -217,9 +217,36 @@ static bool read_attributes(struct cubin_file *file)
             if (code)
                 read_own_attribute(file, code, &attribute);
         }
+        if (code && !cursor.left)
+            code->attributes = section;
         is_whole &= section->bytes && !cursor.left;
     }
     return is_whole;
+}
+
+size_t cubin_section_parameters(const struct cubin_section *code, size_t most_bytes,
+                                struct cubin_parameter *ret)
+{
+    size_t count = 0, end = 0;
+
+    if (!code->attributes)
+        return 0;
+
+    struct nvinfo_cursor cursor = { code->attributes->bytes, code->attributes->size };
+    memset(ret, 0, most_bytes * sizeof *ret);
+    for (struct nvinfo_attribute attribute; nvinfo_next(&cursor, &attribute);) {
+        uint32_t place = nvinfo_word(&attribute, 1), ordinal = place & UINT16_MAX;
+
+        if (attribute.id == NVINFO_PARAMETER && ordinal < most_bytes)
+            ret[ordinal] = (struct cubin_parameter){ (uint16_t)(place >> 16),
+                                                     (uint16_t)(nvinfo_word(&attribute, 2) >> 18) };
+    }
+    for (; end < most_bytes; count++) {
+        if (!ret[count].size || ret[count].offset < end || ret[count].offset >= most_bytes)
+            break;
+        end = (size_t)ret[count].offset + ret[count].size;
+    }
+    return count;
 }
 
 bool cubin_is_local_access(const uint8_t *instruction)

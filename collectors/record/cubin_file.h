@@ -31,6 +31,7 @@ struct cubin_section {
     bool is_kernel;
     bool calls_driver; /* as malloc and printf do, whose stack ptxas does not know */
     struct cubin_resources resources;
+    const struct cubin_section *attributes; /* or NULL */
     size_t register_offsets[2]; /* of the bytes in the file that hold its register count; or 0 */
 };
 
@@ -76,6 +77,15 @@ struct cubin_symbol {
 
 /* Whether the symbol is a function that this cubin defines. *ret gets its name in any case. */
 bool cubin_file_symbol(const struct cubin_file *file, size_t index, struct cubin_symbol *ret);
+
+struct cubin_parameter {
+    uint16_t offset, size;
+};
+
+/* The kernel's first parameters, in order: those that start below most_bytes. ret has room for that
+ * many. A kernel with over 4 KiB of them lists them in another way, and gets none. */
+size_t cubin_section_parameters(const struct cubin_section *code, size_t most_bytes,
+                                struct cubin_parameter *ret);
 
 /* Whether a 128-bit instruction loads from local memory, or stores to it. */
 bool cubin_is_local_access(const uint8_t *instruction);

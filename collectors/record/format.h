@@ -60,6 +60,7 @@ enum record_type {
     RECORD_ROW_STALLS,
     RECORD_HOST_CALL = 24, /* these two are in record/host.h */
     RECORD_HOST_GAP,
+    RECORD_PARAMETERS = 50, /* record/parameters.h */
 };
 
 /* Followed by the type's struct, then its tail, with no padding. Text tails have no final NUL and

@@ -14,6 +14,7 @@ enum nvinfo_id {
     NVINFO_REQUIRED_THREADS = 0x10, /* words: x, y, z of the only block that may launch */
     NVINFO_FRAME_SIZE = 0x11,       /* words: symbol index, bytes */
     NVINFO_MIN_STACK_SIZE = 0x12,   /* words: symbol index, bytes with callees; not until linked */
+    NVINFO_PARAMETER = 0x17,        /* words: 0, offset << 16 | ordinal, size << 18 | flags */
     NVINFO_MAX_REGISTERS = 0x1b,    /* value: the cap, or 255 */
     NVINFO_REGCOUNT = 0x2f,         /* words: symbol index, registers */
     NVINFO_TOOLKIT = 0x37,          /* words: 126 for CUDA 12.6 */

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 import toolkit
+from emulator import pack
 from support.recording import Recording
 
 SOURCE = "accesses.cu"
@@ -65,11 +66,13 @@ def test_inspect_guesses_no_block(cubin, output):
 def record(tmp_path, cubin, inspect):
     """Records one kernel. waits gives the samples that wait for the access on a line."""
 
-    def make(name, waits=(), space="global", reason="lg_throttle", **options):
+    def make(name, waits=(), space="global", reason="lg_throttle", given=(), **options):
         (function,) = inspect(cubin, "--sass", "--kernel", f"^{name}$", "--block", "32")
         with Recording(tmp_path / "run-1-test") as run:
             shutil.copy(cubin, run.folder / f"{1:016x}.cubin")
             row = run.kernel(name, registers=function["registers"], **options)
+            if given:
+                run.parameters(row, *given)
             for word, samples in dict(waits).items():
                 found = [
                     each for each in line(function, word)["accesses"] if each["space"] == space
@@ -170,6 +173,92 @@ def test_a_guard_does_not_hide_a_stride(judge):
 def test_a_run_time_stride_is_only_a_suspicion(judge):
     found = judge("rows_and_columns", {"along": 9000}, block=(16, 16, 1), grid=(64, 64, 1), **SLOW)
     assert named(found, "uncoalesced") == [(True, at("across"))]
+
+
+SQUARE = {"block": (16, 16, 1), "grid": (64, 64, 1), **SLOW}
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ([pack("PPi", 1024)], [(False, "across")]),
+        ([pack("PPi", 1024), pack("QQi", 1 << 40, 1 << 41, 1024)], [(False, "across")]),
+        ([pack("PPi", 1024), pack("PPi", 1)], [(True, "across")]),
+        ([pack("PPi", 1024)[:17]], [(True, "across")]),
+    ],
+    ids=["steady", "other-pointers", "other-sizes", "cut-short"],
+)
+def test_parameters_make_a_stride_certain_if_all_launches_agree(judge, given, expected):
+    found = judge("rows_and_columns", {"along": 9000}, given=given, **SQUARE)
+    assert named(found, "uncoalesced") == [(doubt, at(word)) for doubt, word in expected]
+
+
+def across(folder, output):
+    report = json.loads(output("report", folder, "--format", "json"))
+    return [line(function, "across")["sectors_per_request"] for function in report["functions"]]
+
+
+def add_square(run, cubin, size, grid=(64, 64, 1), function=None):
+    shutil.copy(cubin, run.folder / f"{1:016x}.cubin")
+    row = run.row(function or run.function("rows_and_columns"), grid=grid, block=(16, 16, 1))
+    run.launch(row, 1000)
+    run.parameters(row, pack("PPi", size))
+    return row
+
+
+@pytest.mark.parametrize(("other", "sectors"), [(1024, 16), (1000, None)])
+def test_ranks_get_what_their_parameters_have_in_common(tmp_path, cubin, output, other, sectors):
+    for rank, size in enumerate((1024, other)):
+        with Recording(tmp_path / "run-1-test", pid=100 + rank, rank=rank) as run:
+            add_square(run, cubin, size)
+    assert across(run.folder, output) == [sectors] * 2
+
+
+def test_a_few_long_launches_may_have_had_other_parameters(tmp_path, cubin, output):
+    with Recording(tmp_path / "run-1-test") as run:
+        run.launch(add_square(run, cubin, 1024), 3, each_ns=50_000_000)
+    assert across(run.folder, output) == [None]
+
+
+def test_the_heaviest_of_many_shapes_keeps_its_parameters(tmp_path, cubin, output):
+    with Recording(tmp_path / "run-1-test") as run:
+        function = run.function("rows_and_columns")
+        for side in range(59, 65):
+            row = add_square(run, cubin, 16 * side, (side, side, 1), function)
+        run.launch(row, 1000)
+    report = json.loads(output("report", run.folder, "--format", "json"))
+    assert len(report["functions"][0]["code"]["launches"]) == 4
+    assert line(report["functions"][0], "across")["accesses"][0]["stride_bytes"] == 4096
+
+
+@pytest.fixture
+def with_parameters(record, output):
+    given = [pack("QQi", 0x7F5A_1234_5600, 0x7F5B_789A_BC00, 1024)]
+    folder = record("rows_and_columns", {"along": 9000}, given=given, **SQUARE)
+    return output("report", folder, "--format", "json")
+
+
+def test_a_snapshot_keeps_the_results_and_not_the_parameters(with_parameters, output, tmp_path):
+    (tmp_path / "saved.json").write_text(with_parameters)
+    again = output("report", tmp_path / "saved.json", "--format", "json")
+    assert json.loads(again) == json.loads(with_parameters)
+    assert named(json.loads(again)["kernels"][0]["findings"], "uncoalesced")[0][0] is False
+    for word in (0x7F5A_1234_5600, 0x1234_5600, 0x789A_BC00):
+        assert str(word) not in again
+        assert f"{word:x}" not in again
+
+
+@pytest.mark.parametrize(
+    "damage", [{"instructions": 9999}, {"instructions": 0}, {"cost": -1}, {"ideal_cost": 0}]
+)
+def test_damaged_results_are_refused(with_parameters, warptop, tmp_path, damage):
+    snapshot = json.loads(with_parameters)
+    (launch,) = snapshot["functions"][0]["code"]["launches"]
+    next(run for run in launch["runs"] if "cost" in run).update(damage)
+    (tmp_path / "saved.json").write_text(json.dumps(snapshot))
+    done = warptop("report", tmp_path / "saved.json")
+    assert done.returncode != 0
+    assert "functions[0].code" in done.stderr
 
 
 def test_waste_that_loaded_data_may_prevent_is_only_a_suspicion(judge):

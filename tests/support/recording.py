@@ -16,6 +16,7 @@ from pathlib import Path
 
 PROCESS, STATUS, DEVICE, FUNCTION, ROW, COUNTERS, STALLS, PCS, BUCKET = range(1, 10)
 ACTIVITY, RECENT, RANGE, RANGE_ROW, FAILURE, EXACT, ROW_STALLS = range(10, 17)
+PARAMETERS = 50
 COPY_KINDS = ["to_device", "to_host", "on_device", "between_devices", "memset"]
 HAS_CUBIN, AMBIGUOUS, FILTERED, UNBOUNDED_STACK = 1, 2, 4, 8
 SAMPLERS = ["none", "stalls", "counters", "exact"]
@@ -258,6 +259,14 @@ class Recording:
         stored = [values.get(name, 0) for name in EXACT_VALUES]
         fixed = struct.pack(f"<4IQ{len(stored)}d", *fields, *stored)
         self.append(EXACT, fixed, as_bytes(detail), number)
+
+    def parameters(self, row, *launches):
+        """The parameter bytes of some of a row's launches."""
+        varying = bytearray(len(launches[0]))
+        for other in launches:
+            for at, (a, b) in enumerate(zip(launches[0], other, strict=True)):
+                varying[at] |= a ^ b
+        self.append(PARAMETERS, struct.pack("<II", row.id, 0), launches[0] + varying, row.id)
 
     def stalls(self, function, samples, offset=0):
         """Adds PC samples, as {"long_scoreboard": 900}, at one instruction."""

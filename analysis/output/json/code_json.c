@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/model/profile_code.h"
+#include "analysis/output/json/emulation_json.h"
 #include "analysis/output/json/pattern_json.h"
 #include "collectors/record/stall.h"
 
@@ -289,6 +290,8 @@ static json_t *write_code(struct schema_slot slot)
                          ? write_sampled_listing(code, function)
                          : json_object();
 
+    if (code->instruction_count && first == index)
+        json_object_set_new(object, "launches", emulation_json_write(slot.profile, index));
     if (code->instruction_count && first != index)
         json_object_set_new(object, "listed_in", to_json_count(true, first));
     if (code->has_facts)
@@ -341,7 +344,7 @@ static bool read_code(struct schema_slot slot, json_t *value)
     /* The function that it names has the same key, so its listing is there already. */
     if (!json_object_get(value, "listed_in") || !store_get(store, key)->instruction_count)
         store_put(store, key, code);
-    return true;
+    return emulation_json_read(slot.reader, function, value);
 }
 
 const struct schema_codec code_json_code = { write_code, .read = read_code };

@@ -2,6 +2,7 @@ analysis_sources += files(
   'brief.c',
   'code_json.c',
   'diff_json.c',
+  'emulation_json.c',
   'envelope.c',
   'findings_json.c',
   'inspect_json.c',

@@ -4,6 +4,12 @@
 #include "analysis/output/json/schema.h"
 #include "analysis/util/util.h"
 
+const char *const pattern_json_names[ACCESS_PATTERN_COUNT] = {
+    "none",     "one_thread", "strided", "irregular", "run_time_stride",
+    "run_time", "unknown",    "loaded",
+};
+const char *const pattern_json_doubts[ACCESS_UNSURE + 1] = { "known", "guarded", "data" };
+
 static json_t *add_cost(json_t *object, const struct access *access, enum code_space space)
 {
     static const char *const keys[CODE_SPACE_COUNT][3] = {
@@ -23,11 +29,6 @@ static json_t *add_cost(json_t *object, const struct access *access, enum code_s
 
 static json_t *site_to_json(const struct pattern_site *site)
 {
-    static const char *const patterns[ACCESS_PATTERN_COUNT] = {
-        "none",     "one_thread", "strided", "irregular", "run_time_stride",
-        "run_time", "unknown",    "loaded",
-    };
-    static const char *const doubts[] = { "known", "guarded", "data" };
     const struct access *access = &site->access;
     bool is_strided = access->pattern == ACCESS_STRIDED;
     const struct json_member members[] = {
@@ -35,11 +36,11 @@ static json_t *site_to_json(const struct pattern_site *site)
         { "kind", json_string(code_kind_names[site->kind]) },
         { "space", json_string(code_space_names[site->space]) },
         { "width_bytes", json_integer(access->width_bytes) },
-        { "pattern", json_string(patterns[access->pattern]) },
+        { "pattern", json_string(pattern_json_names[access->pattern]) },
         { "stride_bytes", is_strided ? json_integer(access->least_stride_bytes) : NULL },
         { "most_stride_bytes", is_strided ? json_integer(access->most_stride_bytes) : NULL },
         { "active_lanes", to_json_number(true, access->lanes) },
-        { "lanes", json_string(doubts[access->doubt]) },
+        { "lanes", json_string(pattern_json_doubts[access->doubt]) },
         { "exact", json_boolean(access->is_exact) },
         { "first_trips", access->is_partial ? json_true() : NULL },
         { "text", json_string(pattern_describe(site).text) },

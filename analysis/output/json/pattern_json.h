@@ -8,3 +8,6 @@
 
 /* Returns the line's object, with their keys added if there are any sites. */
 json_t *pattern_json_add(json_t *line, struct pattern_sites sites);
+
+extern const char *const pattern_json_names[ACCESS_PATTERN_COUNT];
+extern const char *const pattern_json_doubts[ACCESS_UNSURE + 1];

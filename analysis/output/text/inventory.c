@@ -37,7 +37,7 @@ void inventory_init(struct inventory *inventory, const char *path, const struct 
 const struct patterns *inventory_patterns(const struct inventory *inventory,
                                           const struct inventory_row *row)
 {
-    return patterns_get(inventory->binary->store, row->function->key, inventory->block, NULL);
+    return patterns_of_shape(inventory->binary->store, row->function->key, inventory->block, NULL);
 }
 
 void inventory_deinit(struct inventory *inventory)

@@ -30,12 +30,23 @@ bool standin_is_inside_driver(void)
 const char *standin_callback_name(CUpti_CallbackId id)
 {
     static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {
-        NAMED(cuCtxDestroy),       NAMED(cuCtxSynchronize),   NAMED(cuEventQuery),
-        NAMED(cuGraphLaunch),      NAMED(cuLaunchKernel),     NAMED(cuStreamBeginCapture),
-        NAMED(cuStreamEndCapture), NAMED(cuProfilerStart),    NAMED(cuProfilerStop),
-        NAMED(cuEventRecord),      NAMED(cuEventElapsedTime), NAMED(cuMemAlloc),
-        NAMED(cuMemFree),          NAMED(cuMemcpyDtoH),       NAMED(cuMemsetD8),
+        NAMED(cuCtxDestroy),
+        NAMED(cuCtxSynchronize),
+        NAMED(cuEventQuery),
+        NAMED(cuGraphLaunch),
+        NAMED(cuLaunchKernel),
+        NAMED(cuStreamBeginCapture),
+        NAMED(cuStreamEndCapture),
+        NAMED(cuProfilerStart),
+        NAMED(cuProfilerStop),
+        NAMED(cuEventRecord),
+        NAMED(cuEventElapsedTime),
+        NAMED(cuMemAlloc),
+        NAMED(cuMemFree),
+        NAMED(cuMemcpyDtoH),
+        NAMED(cuMemsetD8),
         NAMED(cuModuleLoad),
+        NAMED(cuGraphExecKernelNodeSetParams),
     };
 
     return id < CUPTI_DRIVER_TRACE_CBID_SIZE ? names[id] : NULL;

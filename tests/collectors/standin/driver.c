@@ -188,10 +188,11 @@ CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned
     DRIVER_LAUNCH(cuLaunchKernel, &params, f->name);
     if (block_x > 1024)
         return call_leave(&call, CUDA_ERROR_INVALID_VALUE);
-    submit(&call, (struct standin_work){ .function = f,
-                                         .grid = grid_x,
-                                         .block = block_x,
-                                         .end_ns = *(const uint64_t *)arguments[0] });
+    submit(&call, (struct standin_work){
+                      .function = f,
+                      .grid = grid_x,
+                      .block = block_x,
+                      .end_ns = *(const uint64_t *)(arguments ? arguments[0] : extra[1]) });
     return DONE;
 }
 
@@ -271,6 +272,13 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
         graph->nodes[i].graph = 1;
         submit(&call, graph->nodes[i]);
     }
+    return DONE;
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS *params)
+{
+    DRIVER_CALL(cuGraphExecKernelNodeSetParams);
     return DONE;
 }
 

@@ -28,6 +28,8 @@ static _Thread_local bool is_capturing;
 static _Thread_local unsigned graph_nodes;
 static _Atomic(CUmodule) module; /* the latest */
 static atomic_ulong kernels_run;
+static _Thread_local uint64_t second_argument;
+static _Thread_local bool is_packing;
 
 static void run(char **steps);
 
@@ -61,8 +63,13 @@ static CUfunction function_named(const char *name)
 
 static CUresult launch_one(const char *name, unsigned grid, unsigned block, uint64_t duration_ns)
 {
+    /* Enough for any kernel of the tests' cubins. */
+    uint64_t values[] = { duration_ns, second_argument, 0, 0 };
+    void *list[] = { &values[0], &values[1], &values[2], &values[3] };
+    void *extra[] = { CU_LAUNCH_PARAM_BUFFER_POINTER, values, CU_LAUNCH_PARAM_BUFFER_SIZE,
+                      &(size_t){ sizeof values }, CU_LAUNCH_PARAM_END };
     CUresult result = cuLaunchKernel(function_named(name), grid, 1, 1, block, 1, 1, 0, NULL,
-                                     (void *[]){ &duration_ns }, NULL);
+                                     is_packing ? NULL : list, is_packing ? extra : NULL);
 
     if (result == CUDA_SUCCESS && is_capturing)
         graph_nodes++;
@@ -104,6 +111,17 @@ static void launch_shapes(char **words)
 
     for (long i = number(words[1], 1); i > 0; i--)
         CHECK(launch_one(words[0], ++grid, block, duration_ns));
+}
+
+static void set_argument(char **words)
+{
+    second_argument = (uint64_t)number(words[0], 0);
+    is_packing = words[0] && words[1];
+}
+
+static void set_node(char **words)
+{
+    CHECK(cuGraphExecKernelNodeSetParams(graph, NULL, &(CUDA_KERNEL_NODE_PARAMS){ 0 }));
 }
 
 static void launch_too_large(char **words)
@@ -388,6 +406,8 @@ static const struct {
     { "replace", replace_module },
     { "launch", launch },
     { "shapes", launch_shapes },
+    { "argument", set_argument },
+    { "set-node", set_node },
     { "too-large", launch_too_large },
     { "waiting", launch_waiting },
     { "release", release },
