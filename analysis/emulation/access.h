@@ -41,6 +41,7 @@ struct access {
     double cost;      /* with the most favourable parameters, such as an aligned pointer */
     double most_cost; /* with the least favourable */
     double ideal_cost;
+    double reloaded; /* the share of the values that it loads which their block had loaded before */
     double
         sure_excess; /* over the ideal, summed over the requests that each warp is sure to make */
 };

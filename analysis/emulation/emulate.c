@@ -66,6 +66,7 @@ static enum tally_coverage run_blocks(struct warp *warp, size_t *warps)
         choose_block(warp, done - 1);
 
         enum tally_coverage coverage = run_block(warp, warps);
+        warp->reuse.is_closed = true;
         if (coverage != TALLY_SOME_BLOCKS)
             return coverage;
         for (size_t i = 0; i < warp->program.code->instruction_count; i++)

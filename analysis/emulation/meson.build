@@ -11,6 +11,7 @@ analysis_sources += files(
   'patterns.c',
   'program.c',
   'request.c',
+  'reuse.c',
   'schedule.c',
   'selectivity.c',
   'tally.c',

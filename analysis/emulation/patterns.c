@@ -34,6 +34,7 @@ static void combine(struct access *all, const struct access *more)
     all->requests += more->requests;
     all->sure_excess += more->sure_excess;
     all->lanes += share * (more->lanes - all->lanes);
+    all->reloaded += share * (more->reloaded - all->reloaded);
     all->cost += share * (more->cost - all->cost);
     all->most_cost += share * (more->most_cost - all->most_cost);
     all->ideal_cost += share * (more->ideal_cost - all->ideal_cost);
@@ -110,7 +111,8 @@ bool patterns_are_equal(const struct access *a, const struct access *b)
            a->width_bytes == b->width_bytes && a->least_stride_bytes == b->least_stride_bytes &&
            a->most_stride_bytes == b->most_stride_bytes && a->requests == b->requests &&
            a->lanes == b->lanes && a->cost == b->cost && a->most_cost == b->most_cost &&
-           a->ideal_cost == b->ideal_cost && a->sure_excess == b->sure_excess;
+           a->ideal_cost == b->ideal_cost && a->reloaded == b->reloaded &&
+           a->sure_excess == b->sure_excess;
 }
 
 static int compare_alike(const void *a, const void *b)

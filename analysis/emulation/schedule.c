@@ -283,6 +283,8 @@ static void run_instruction(struct schedule *schedule, struct path *path)
 
         tally_add(&schedule->warp->tallies[issue.index], &issued, warp_count(&issue));
     }
+    if (schedule->warp->program.code->instructions[issue.index].kind == CODE_BARRIER)
+        schedule->warp->reuse.barriers++;
     if (action >= ACTION_BRANCH && action <= ACTION_EXIT) {
         steer(schedule, issue);
         return;
@@ -305,6 +307,7 @@ bool schedule_run(struct warp *warp, uint32_t lanes, size_t loop_steps, size_t m
 
     vector_pool_empty(&warp->pool);
     warp->spill_count = 0;
+    warp->reuse.barriers = 0;
     go(&schedule,
        path_create(warp->program.slot_count, lanes,
                    vector_uniform(&warp->pool, VALUE_OPAQUE, false)),

@@ -70,6 +70,7 @@ struct access tally_result(const struct tally *tally, size_t warps, enum tally_c
     mean.requests /= (double)warps;
     mean.sure_excess /= (double)warps;
     mean.lanes /= requests;
+    mean.reloaded = tally->reloaded_lanes / MAX(tally->watched_lanes, 1);
     mean.cost = has_cost ? mean.cost / requests : 0;
     mean.most_cost = has_cost ? mean.most_cost / requests : 0;
     mean.ideal_cost = has_cost ? mean.ideal_cost / requests : 0;

@@ -12,6 +12,7 @@ struct tally {
     bool lanes_vary, costs_vary; /* from request to request */
     bool is_uncounted;           /* some request stands for an unknown number of them */
     bool has_stride;
+    double watched_lanes, reloaded_lanes; /* see reuse.h */
     double block_digest, last_block_digest;
     bool blocks_vary;
 };

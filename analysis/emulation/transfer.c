@@ -41,6 +41,20 @@ static uint32_t find_row_starts(const struct warp *warp)
     return starts;
 }
 
+/* The addresses of trips that were not run would all look new. */
+static void watch_reuse(const struct issue *issue, const struct request *request)
+{
+    struct warp *warp = issue->warp;
+    struct tally *tally = &warp->tallies[issue->index];
+
+    if (warp->reuse.is_closed || (issue->path->is_abridged && tally->watched_lanes > 0) ||
+        (request->space != CODE_GLOBAL && request->space != CODE_SHARED))
+        return;
+    tally->watched_lanes += __builtin_popcount(request->lanes);
+    tally->reloaded_lanes +=
+        reuse_note(&warp->reuse, request, instruction_of(issue)->kind == CODE_LOAD);
+}
+
 static void measure(const struct issue *issue, const struct vector *address)
 {
     const struct decoded *decoded = &issue->step->decoded;
@@ -85,6 +99,8 @@ static void measure(const struct issue *issue, const struct vector *address)
     }
 
     struct access access = request_measure(&request);
+    if (access_is_resolved(access.pattern))
+        watch_reuse(issue, &request);
     access.doubt = MAX(issue->path->doubt, taking.doubt);
     access.is_optional = issue->guard && vector_is_optional(issue->guard) &&
                          issue->condition.can_hold & issue->condition.can_fail;

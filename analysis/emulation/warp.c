@@ -35,6 +35,7 @@ void warp_deinit(struct warp *warp)
 {
     program_deinit(&warp->program);
     vector_pool_deinit(&warp->pool);
+    reuse_deinit(&warp->reuse);
     free(warp->tallies);
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/emulation/launch.h"
 #include "analysis/emulation/path.h"
 #include "analysis/emulation/program.h"
+#include "analysis/emulation/reuse.h"
 #include "analysis/emulation/tally.h"
 
 struct warp {
@@ -14,6 +15,7 @@ struct warp {
     struct vector_pool pool;
     struct tally *tallies; /* by instruction; these two go on from warp to warp */
     size_t steps;
+    struct reuse reuse; /* of the first block */
 
     struct value block[3];
     uint32_t first_thread;

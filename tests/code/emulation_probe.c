@@ -21,15 +21,16 @@ static json_t *describe(const struct code *code, size_t index, const struct acce
     const struct code_instruction *instruction = &code->instructions[index];
     const struct code_place *home = code_home(code, index);
 
-    return json_pack(
-        "{sssssssi sssssbsbsbsb sis[ii] sfsfsfsfsf}", "text", instruction->text, "kind",
-        code_kind_names[instruction->kind], "space", code_space_names[instruction->space], "line",
-        home ? (int)home->line : 0, "pattern", patterns[access->pattern], "doubt",
-        doubts[access->doubt], "exact", access->is_exact, "partial", access->is_partial, "optional",
-        access->is_optional, "exact_lanes", access->has_exact_lanes, "width",
-        (int)access->width_bytes, "stride", (int)access->least_stride_bytes,
-        (int)access->most_stride_bytes, "requests", access->requests, "lanes", access->lanes,
-        "cost", access->cost, "most", access->most_cost, "ideal", access->ideal_cost);
+    return json_pack("{sssssssi sssssbsbsbsb sis[ii] sfsfsfsfsfsf}", "text", instruction->text,
+                     "kind", code_kind_names[instruction->kind], "space",
+                     code_space_names[instruction->space], "line", home ? (int)home->line : 0,
+                     "pattern", patterns[access->pattern], "doubt", doubts[access->doubt], "exact",
+                     access->is_exact, "partial", access->is_partial, "optional",
+                     access->is_optional, "exact_lanes", access->has_exact_lanes, "width",
+                     (int)access->width_bytes, "stride", (int)access->least_stride_bytes,
+                     (int)access->most_stride_bytes, "requests", access->requests, "lanes",
+                     access->lanes, "cost", access->cost, "most", access->most_cost, "ideal",
+                     access->ideal_cost, "reloaded", access->reloaded);
 }
 
 static void answer(const struct binary *binary, char *line)

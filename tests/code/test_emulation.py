@@ -168,6 +168,14 @@ def test_wide_and_narrow_shared_accesses(emulator):
         check(found, word, "shared", cost=wavefronts, ideal=ideal, exact=True)
 
 
+def test_what_a_block_loads_again(emulator):
+    found = emulator.accesses("strides", parameters=pack("PPii", 1 << 20, 4))
+    check(found, "far", reloaded=0)
+    check(found, "broadcast", reloaded=255 / 256)
+    check(emulator.accesses("reduce"), "tree", "shared", reloaded=0)
+    check(emulator.accesses("flip_bare", (32, 8), (128, 128)), "flip", "shared", reloaded=0)
+
+
 def test_constant_addresses(emulator):
     found = emulator.accesses("constants")
     check(found, "each-constant", "constant", cost=32, ideal=1, exact=True)

@@ -58,6 +58,7 @@ static const struct schema_field run_table[] = {
     { RESULT("cost", cost, figure_codec) },
     { RESULT("most_cost", most_cost, figure_codec) },
     { RESULT("ideal_cost", ideal_cost, figure_codec) },
+    { RESULT("reloaded", reloaded, figure_codec) },
     { RESULT("sure_excess", sure_excess, figure_codec) },
     { 0 },
 };
