@@ -43,6 +43,7 @@ struct record_host_call {
     /* Idle time after the calls that the thread would have been ahead of, had they not made it
      * wait. It is part of other times, but of no host gap, allocation or loading. */
     uint64_t exposed_ns;
+    uint64_t copy_ns; /* of their copies to or from the host that ended a gap */
     struct record_reach reach;
 };
 
@@ -61,5 +62,5 @@ struct record_host_gap {
     struct record_reach reach;
 };
 
-static_assert(sizeof(struct record_host_call) == 80, "stored layout");
+static_assert(sizeof(struct record_host_call) == 88, "stored layout");
 static_assert(sizeof(struct record_host_gap) == 56, "stored layout");

@@ -5,7 +5,7 @@
 #include "collectors/record/clock.h"
 #include "collectors/record/format.h"
 
-/* 8 MiB. The calls of older gaps have left the ring. */
+/* 10 MiB. The calls of older gaps have left the ring. */
 #define MAX_GAPS HOST_CALLS_KEPT
 /* Work that seems to start this long before its call is not on our clock, as under WSL. */
 #define OTHER_CLOCK_NS (10 * CLOCK_MS)
@@ -183,6 +183,7 @@ static bool explain(struct walk *walk)
     }
     charge_host(walk, total, &call);
     charge_call(walk, total, call.end_ns);
+    total->record.copy_ns += walk->gap.copy_ns;
 
     /* Work that was queued in time waits a little for its turn, however far ahead the thread is. */
     uint64_t rest_ns = advance(walk, walk->gap.until_ns);

@@ -261,6 +261,8 @@ static void add_gap(void *context, uint64_t from_ns, struct span next)
     struct idle_gap gap = { from_ns, next.start_ns, .correlation = next.correlation,
                             .is_in_graph = next.in_graph };
 
+    if (next.row == SPAN_COPY && next.copy_kind <= RECORD_COPY_TO_HOST)
+        gap.copy_ns = next.end_ns - next.start_ns;
     GPUS_EACH(each, gpu->totals)
         gap.kernel_ns += each->timeline.activity.kernel_ns;
     idle_add_gap(&gpu->idle, gap);
