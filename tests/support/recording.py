@@ -16,7 +16,9 @@ from pathlib import Path
 
 PROCESS, STATUS, DEVICE, FUNCTION, ROW, COUNTERS, STALLS, PCS, BUCKET = range(1, 10)
 ACTIVITY, RECENT, RANGE, RANGE_ROW, FAILURE, EXACT, ROW_STALLS = range(10, 17)
+HOST_CALL, HOST_GAP = 24, 25
 PARAMETERS = 50
+CAUSES = ["sync", "copy", "alloc", "launch", "load"]
 COPY_KINDS = ["to_device", "to_host", "on_device", "between_devices", "memset"]
 HAS_CUBIN, AMBIGUOUS, FILTERED, UNBOUNDED_STACK = 1, 2, 4, 8
 SAMPLERS = ["none", "stalls", "counters", "exact"]
@@ -360,6 +362,24 @@ class Recording:
         key = (number, row.id)
         total = self._totals[RANGE_ROW, key] = self._totals.get((RANGE_ROW, key), 0) + launches
         self.append(RANGE_ROW, struct.pack("<IIQQ", *key, total, total * row.mean_ns), key=key)
+
+    def host_call(self, name, cause, calls, reach=(0, 0), stack=0, **times):
+        """Calls of a driver function from one stack; returns their id. reach is the kernel time at
+        the first and at the last. Times are total_ns, idle_ns, host_ns, queued_ns, exposed_ns and
+        copy_ns."""
+        number = self._totals[HOST_CALL] = self._totals.get(HOST_CALL, -1) + 1
+        names = ("total_ns", "idle_ns", "host_ns", "queued_ns", "exposed_ns", "copy_ns")
+        fields = (number, CAUSES.index(cause), stack, "Free" in name, calls)
+        fixed = struct.pack("<4I9Q", *fields, *(times.get(each, 0) for each in names), *reach)
+        self.append(HOST_CALL, fixed, as_bytes(name), number)
+        return number
+
+    def host_gap(self, before, after, count, each_ns, reach, longest_ns=None, range_id=0xFFFFFFFF):
+        """Long gaps between two host calls, of one length but for the longest."""
+        number = self._totals[HOST_GAP] = self._totals.get(HOST_GAP, -1) + 1
+        longest_ns = longest_ns or each_ns
+        fields = (number, before, after, range_id, count, (count - 1) * each_ns + longest_ns)
+        self.append(HOST_GAP, struct.pack("<4I5Q", *fields, longest_ns, *reach), key=number)
 
     def failure(self, mangled, grid=1, block=1024, dynamic_shared=0, error=701, count=1, **facts):
         """A refused launch. Facts are registers, shared and max_threads."""
