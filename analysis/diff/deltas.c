@@ -246,11 +246,16 @@ static void add_findings(struct deltas *deltas, const struct findings *own,
     }
 }
 
-/* A run with no verdict has not been seen well enough to say that a finding is absent. */
+/* Otherwise it has not been seen well enough to say that a finding is absent. */
+static bool is_judged(const struct findings *findings)
+{
+    return findings->verdict.bound != FINDINGS_UNKNOWN && !findings->verdict.is_from_stalls;
+}
+
 static void compare_findings(struct deltas *deltas, const struct findings *old,
                              const struct findings *new)
 {
-    if (old->verdict.bound == FINDINGS_UNKNOWN || new->verdict.bound == FINDINGS_UNKNOWN)
+    if (!is_judged(old) || !is_judged(new))
         return;
     compare_words(deltas, "bound_by", "Bound by", phrase_printf("%s", old->verdict.label),
                   phrase_printf("%s", new->verdict.label));

@@ -1,5 +1,6 @@
 #include "analysis/findings/blame.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -285,8 +286,30 @@ static void count_issued(struct blame *blame, const double *all)
     }
 }
 
+/* A shape has its own shares of the reasons, but not its own samples by instruction. Within a
+ * reason it is taken to wait where its function does. */
+static void weight_by_reason(struct blame *blame, const struct profile_stalls *own)
+{
+    double by_reason[RECORD_STALL_COUNT] = { 0 }, owed[RECORD_STALL_COUNT] = { 0 }, total = 0;
+
+    for (const struct record_pc *pc = blame->pcs; pc < blame->pcs + blame->pc_count; pc++) {
+        by_reason[pc->reason] += (double)pc->samples;
+        total += (double)pc->samples;
+    }
+    /* It has no more certainty than its own samples give. */
+    total = fmin(fmin(total, (double)own->samples), 0x1p53);
+    for (struct record_pc *pc = blame->pcs; pc < blame->pcs + blame->pc_count; pc++) {
+        double share = (double)pc->samples / fmax(by_reason[pc->reason], 1);
+
+        /* What rounding leaves over goes to the next, so that rare samples still add up. */
+        owed[pc->reason] += share * total * fmin(own->pct[pc->reason], 100) / 100;
+        pc->samples = (uint64_t)fmax(round(owed[pc->reason]), 0);
+        owed[pc->reason] -= (double)pc->samples;
+    }
+}
+
 void blame_init(struct blame *blame, const struct code *code,
-                const struct profile_function *function)
+                const struct profile_function *function, const struct profile_stalls *own)
 {
     double *all = memory_array(code->instruction_count, sizeof *all);
     struct charge charge;
@@ -299,6 +322,8 @@ void blame_init(struct blame *blame, const struct code *code,
     find_runs(code, blame->by_instruction);
     blame->pcs = pc_samples_unpack(&function->pcs, &blame->pc_count);
     mark_routines(blame);
+    if (own)
+        weight_by_reason(blame, own);
     for (const struct record_pc *pc = blame->pcs; pc < blame->pcs + blame->pc_count; pc++) {
         double samples = (double)pc->samples;
 

@@ -53,9 +53,10 @@ struct blame {
     } causes[BLAME_CAUSE_COUNT];
 };
 
-/* The code must have its instructions. It must outlast the result. */
+/* The code must have its instructions. It must outlast the result. Unless own is NULL, the samples
+ * are weighted so that each reason has the share that it has there. */
 void blame_init(struct blame *blame, const struct code *code,
-                const struct profile_function *function);
+                const struct profile_function *function, const struct profile_stalls *own);
 void blame_deinit(struct blame *blame);
 
 struct blame_place {

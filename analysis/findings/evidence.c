@@ -98,6 +98,7 @@ static bool take_stalls(struct evidence *evidence, const struct profile *profile
     for (size_t reason = 0; reason < RECORD_STALL_COUNT; reason++)
         evidence->stall[reason] = sound ? stalls.pct[reason] : NAN;
     evidence->mixed_stalls = sound && stalls.source == READING_MIXED;
+    evidence->mixed_code = profile_function_stalls(evidence->function).source == READING_MIXED;
     if (!sound) {
         evidence->stall[RECORD_STALL_LONG_SCOREBOARD] = evidence->value[METRIC_LONG_SCOREBOARD_PCT];
         evidence->stall[RECORD_STALL_SHORT_SCOREBOARD] =
@@ -155,8 +156,11 @@ static void count_unsampled_warps(struct blame *blame, double ready_pct)
 
 static void take_causes(struct evidence *evidence, bool has_stalls)
 {
+    const struct profile_stalls *own = &evidence->kernel->stalls;
+    bool has_own = evidence->function->kernel_count > 1 && own->source != READING_UNKNOWN;
+
     if (has_stalls && evidence->code->instruction_count)
-        blame_init(&evidence->blame, evidence->code, evidence->function);
+        blame_init(&evidence->blame, evidence->code, evidence->function, has_own ? own : NULL);
     evidence->has_blame = evidence->blame.samples >= ENOUGH_PCS;
     count_unsampled_warps(&evidence->blame, evidence->stall[RECORD_STALL_NOT_SELECTED]);
     for (size_t cause = 0; cause < BLAME_CAUSE_COUNT; cause++)
@@ -330,7 +334,7 @@ double evidence_l2_per_byte(const struct evidence *evidence)
 
     if (isnan(local) && evidence->cause[BLAME_ARRAY] + evidence->cause[BLAME_SPILL] < NO_LOCAL_PCT)
         local = 0;
-    if (!(asked > 0) || evidence->mixed_stalls)
+    if (!(asked > 0) || evidence->mixed_code)
         return NAN;
     return (evidence->value[METRIC_L2_BYTES_PER_S] - local) / asked;
 }

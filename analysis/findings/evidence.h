@@ -34,6 +34,7 @@ struct evidence {
     double global;      /* loads and stores together */
     double memory_wait; /* for global or local memory, or for room in its queue */
     bool mixed_stalls;  /* those four are of all of the function's launch shapes */
+    bool mixed_code;    /* so is the mix of instructions, even where the stalls are the row's own */
     bool has_blame;     /* otherwise the causes are inferred from stall reasons, or unknown */
     struct blame blame;
 

@@ -23,7 +23,8 @@ struct findings_verdict {
     const char *label; /* "local memory", leaving room in FINDINGS_LABEL_CHARS for a ? */
     bool is_problem;   /* it comes from a finding that is one */
     bool suspected;
-    bool lacks_stalls;    /* so some rules could not be tried */
+    bool is_from_stalls; /* it is only suspected, from stall samples that stand in for what lacks */
+    bool lacks_stalls;   /* so some rules could not be tried */
     const char *evidence; /* each unit beside its peak, or why there is no verdict */
 };
 

@@ -26,6 +26,7 @@ static double test_barrier(const struct evidence *evidence, struct finding *find
     if (work.cause != CODE_NONE)
         rest = phrase_printf(" Meanwhile the others are most often at %s.",
                              describe_where(evidence->code, (size_t)work.cause).text);
+    finding->suspected = isnan(evidence->busiest.pct) && !evidence->unmeasured;
     finding->title = "Warps wait at a barrier for the rest of their block.";
     finding->evidence =
         rule_printf(evidence, "Barriers take %s of warp time%s.%s", rule_pct(pct).text,

@@ -53,8 +53,10 @@ static double test_small_grid(const struct evidence *evidence, struct finding *f
     double idle_pct = 100 * (1 - blocks / sms);
     bool sparse = waves <= SPARSE_WAVES && evidence->starved && !evidence->tensor &&
                   evidence->value[METRIC_OCCUPANCY_PCT] <= SPARSE_WARPS_PCT;
-    bool by_shape = (evidence->uncounted || evidence->unmeasured) && isnan(evidence->busiest.pct) &&
-                    !evidence->overlapped && idle_pct >= SURE_IDLE_SM_PCT;
+    bool has_stalls = !isnan(evidence->stall[RECORD_STALL_SELECTED]);
+    bool by_shape = (evidence->uncounted || evidence->unmeasured || has_stalls) &&
+                    isnan(evidence->busiest.pct) && !evidence->overlapped &&
+                    idle_pct >= SURE_IDLE_SM_PCT;
 
     if (!(waves < 1 && (by_shape || (has_room(evidence) && (idle_pct >= IDLE_SM_PCT || sparse)))))
         return 0;

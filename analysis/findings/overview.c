@@ -42,18 +42,24 @@ static void add_bound(struct overview *overview, const struct kernel_sum *sum)
 }
 
 /* Rows that --kernel, --rank or --range leaves out do not count as having no verdict. */
-static double judged_share(const struct overview *overview)
+static void add_shares(struct overview *overview)
 {
     double judged_pct = 0;
+    double from_stalls_pct = 0;
     double shown_pct = 0;
 
     for (size_t i = 0; i < overview->bound_count; i++) {
         if (overview->bounds[i].verdict->bound != FINDINGS_UNKNOWN)
             judged_pct += overview->bounds[i].time_pct;
+        if (overview->bounds[i].verdict->is_from_stalls)
+            from_stalls_pct += overview->bounds[i].time_pct;
     }
     for (size_t i = 0; i < overview->sums.shape_count; i++)
         shown_pct += overview->sums.shapes[i].time_pct.value;
-    return shown_pct > 0 ? 100 * judged_pct / shown_pct : 0;
+    if (shown_pct > 0) {
+        overview->judged_pct = 100 * judged_pct / shown_pct;
+        overview->from_stalls_pct = 100 * from_stalls_pct / shown_pct;
+    }
 }
 
 /* Shares are rounded, so that a snapshot's ten digits give the order that the recording gave. */
@@ -79,7 +85,7 @@ void overview_init(struct overview *overview, const struct profile *profile)
         add_bound(overview, &overview->sums.shapes[i]);
     if (overview->bound_count)
         qsort(overview->bounds, overview->bound_count, sizeof *overview->bounds, compare_bounds);
-    overview->judged_pct = judged_share(overview);
+    add_shares(overview);
 }
 
 void overview_deinit(struct overview *overview)

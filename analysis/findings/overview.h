@@ -21,7 +21,8 @@ struct overview {
         double time_pct;
     } * bounds;
     size_t bound_count;
-    double judged_pct; /* the share of the shown kernels' time that has a verdict */
+    double judged_pct;      /* the share of the shown kernels' time that has a verdict */
+    double from_stalls_pct; /* and the share whose verdict is only suspected from stalls */
 };
 
 /* It borrows the profile. Verdicts rest on the machine code that has been loaded so far. */

@@ -67,7 +67,7 @@ static const char *why_absent(const struct evidence *evidence, bool exact)
         return "its DRAM traffic is not known";
     if (exact)
         return NULL;
-    if (!evidence->has_blame || evidence->mixed_stalls || isnan(evidence->value[METRIC_ISSUE_PCT]))
+    if (!evidence->has_blame || evidence->mixed_code || isnan(evidence->value[METRIC_ISSUE_PCT]))
         return "its FLOPs take exact capture";
     return blame->issued_arithmetic >= ENOUGH_ISSUED ? NULL : "too little arithmetic to sample";
 }

@@ -75,3 +75,16 @@ def test_a_functions_only_shape_has_all_of_them(run, report):
     run.kernel("k", stalls=MEMORY)
     profile = report()
     assert profile["kernels"][0]["stalls"] == profile["functions"][0]["stalls"]
+
+
+def test_causes_by_instruction_follow_the_shapes_own_shares(real, report, tmp_path):
+    """The sample whose warps wait at a barrier, with a second shape whose warps never do."""
+    snapshot = json.loads(json.dumps(real("samples", r"^barrier\(")))
+    (row,) = snapshot["kernels"]
+    working = dict.fromkeys(row["stalls"]["pct"], 0) | {"wait": 70, "selected": 30}
+    other = row | {"grid": [7920, 1, 1], "stalls": row["stalls"] | {"pct": working}}
+    snapshot["kernels"].append(other)
+    snapshot["functions"][0]["kernel_count"] = 2
+    (path := tmp_path / "shapes.json").write_text(json.dumps(snapshot))
+    found = [[each["id"] for each in row["findings"]] for row in report(path=path)["kernels"]]
+    assert ["barrier" in ids for ids in found] == [True, False]

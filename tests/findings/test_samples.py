@@ -121,9 +121,9 @@ def test_unknown_and_thin_figures_fire_nothing(real, recording, report, tmp_path
     (path := tmp_path / "doubtful.json").write_text(json.dumps(snapshot))
     rows = by_name(report(path=path))
     rows.pop("debug_build", None)  # which is a fact of its cubin
-    assert {(len(row["findings"]), row["verdict"]["bound"]) for row in rows.values()} == {
-        (0, "unknown")
-    }
+    assert not any(row["findings"] for row in rows.values())
+    for verdict in (row["verdict"] for row in rows.values()):
+        assert verdict["bound"] == "unknown" or (verdict["suspected"] and "thin" in doubt)
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ static void draw(struct screen *screen, struct rect body)
         text_area_paragraph(
             &pane, STYLE_PLAIN,
             "A kernel is judged once it has enough samples; until then BOUND BY reads "
-            "n/a. Only exact capture shows divergence.");
+            "n/a, or ends in a ?. Only exact capture shows divergence.");
     }
 }
 

@@ -5,6 +5,8 @@
 
 #include "analysis/output/text/columns.h"
 
+#define NOTABLE_SUSPICION_PCT 1 /* of the GPU time */
+
 enum {
     BRIEFLY_LISTED = 3,
     NAME_CHARS = 60,
@@ -107,6 +109,13 @@ void findings_add_all(struct doc *doc, const struct overview *overview, size_t m
     if (!findings->count && overview->judged_pct <= 0)
         doc_block(doc, DOC_PARAGRAPH,
                   "Nothing can be said, since no kernel has a verdict. The reasons are below.");
+    else if (!findings->count && overview->from_stalls_pct >= NOTABLE_SUSPICION_PCT)
+        doc_block(
+            doc, DOC_PARAGRAPH,
+            "Problems are not ruled out: kernels with %s of the GPU time%s have too few figures "
+            "for most rules, and only a suspected verdict. The reasons are below.",
+            text_figure(overview->from_stalls_pct, METRIC_UNIT_PCT).text,
+            overview->profile->hidden_kernels || overview->profile->scope ? " shown" : "");
     else if (!findings->count)
         doc_block(doc, DOC_PARAGRAPH,
                   "No rule found a problem. Kernels with %s of the GPU time%s have a verdict.",
@@ -141,7 +150,7 @@ void findings_add_verdict(struct doc *doc, const struct findings *findings)
     doc_begin(doc, DOC_VERDICT, "");
     columns_add_verdict(doc, findings);
     doc_add(doc, "%s %s", verdict->suspected ? "" : ".", verdict->evidence);
-    if (findings->count || verdict->bound == FINDINGS_UNKNOWN ||
+    if (findings->count || verdict->bound == FINDINGS_UNKNOWN || verdict->is_from_stalls ||
         verdict->bound == FINDINGS_COMMUNICATION || verdict->bound == FINDINGS_MEMORY)
         return;
     if (verdict->lacks_stalls && verdict->bound != FINDINGS_TOO_LITTLE_WORK)

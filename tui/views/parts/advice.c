@@ -23,7 +23,7 @@ struct reading advice_cell_stake(const struct row *row)
 {
     const struct findings *findings = findings_of_kernel(row->profile, row->kernel);
 
-    if (findings->verdict.bound == FINDINGS_UNKNOWN)
+    if (findings->verdict.bound == FINDINGS_UNKNOWN || findings->verdict.is_from_stalls)
         return (struct reading){ 0 };
     return value_exact(
         findings->count && !row->kernel->dropped ? (double)findings_weight_ns(findings->list) : 0);
