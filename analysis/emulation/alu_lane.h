@@ -21,7 +21,7 @@ enum alu_equality {
     ALU_EQUAL_IF_TRUE,
     ALU_EQUAL_IF_FALSE,
     ALU_EQUAL_OR_NOT, /* it tests that, among other things */
-    ALU_TESTS_BITS,   /* of a function of them */
+    ALU_TESTS_BITS,   /* that a function of them is not 0 */
 };
 
 /* An opcode, as one instruction's modifiers and operands shape it. */

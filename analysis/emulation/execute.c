@@ -60,7 +60,7 @@ static void compute(const struct issue *issue)
                 vector_make(&issue->warp->pool, results[first + word], lanes, is_assumed);
 
             if (first == FIRST_PREDICATE)
-                selectivity_mark(issue, lanes, vector);
+                selectivity_mark(issue, lanes, results[LOW], vector);
             warp_write(issue, result->slot + (int)word, vector);
         }
     }

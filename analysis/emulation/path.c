@@ -23,31 +23,45 @@ static size_t bytes_of(size_t slot_count)
     return sizeof(struct path) + slot_count * sizeof(const struct vector *);
 }
 
-/* The least doubt under which two sets of weights are in the same ratio for all these lanes. */
-static enum access_doubt doubt_between(const struct weights *a, const struct weights *b,
-                                       uint32_t lanes)
+/* Whether the weights are in the same ratio for all these lanes. Without b, whether they are equal.
+ */
+static bool is_even(const struct weights *a, const struct weights *b, enum weight_set set,
+                    uint32_t lanes)
 {
     unsigned first = (unsigned)__builtin_ctz(lanes);
 
-    for (enum access_doubt doubt = ACCESS_SURE; doubt < ACCESS_UNSURE; doubt++) {
-        bool is_even = true;
-
-        FOR_LANES(lane, lanes)
-            is_even &= b ? times(a->of[doubt][lane], b->of[doubt][first]) ==
-                               times(a->of[doubt][first], b->of[doubt][lane])
-                         : a->of[doubt][lane] == a->of[doubt][first];
-        if (is_even)
-            return doubt;
+    FOR_LANES(lane, lanes) {
+        if (b ? times(a->of[set][lane], b->of[set][first]) !=
+                    times(a->of[set][first], b->of[set][lane])
+              : a->of[set][lane] != a->of[set][first])
+            return false;
     }
-    return ACCESS_UNSURE;
+    return true;
+}
+
+static enum access_doubt doubt_between(const struct weights *a, const struct weights *b,
+                                       uint32_t lanes)
+{
+    return is_even(a, b, WEIGHTS_BY_ANY, lanes)    ? ACCESS_SURE
+           : is_even(a, b, WEIGHTS_BY_DATA, lanes) ? ACCESS_GUARDED
+                                                   : ACCESS_UNSURE;
+}
+
+static void set_weights(struct path *path, uint32_t lanes, uint32_t weight)
+{
+    for (enum weight_set set = 0; set < WEIGHT_SETS; set++) {
+        FOR_LANES(lane, lanes)
+            path->weights.of[set][lane] = weight;
+    }
 }
 
 static void weigh(struct path *path)
 {
     path->doubt = doubt_between(&path->weights, NULL, path->lanes);
-    path->is_exclusive &= path->doubt != ACCESS_SURE;
+    path->is_exclusive = path->is_exclusive && path->doubt != ACCESS_SURE &&
+                         !is_even(&path->weights, NULL, WEIGHTS_BY_EXCLUSIVE, path->lanes);
     path->is_certain = path->doubt == ACCESS_SURE &&
-                       path->weights.of[ACCESS_SURE][__builtin_ctz(path->lanes)] == 1;
+                       path->weights.of[WEIGHTS_BY_ANY][__builtin_ctz(path->lanes)] == 1;
 }
 
 struct path *path_create(size_t slot_count, uint32_t lanes, const struct vector *unset)
@@ -59,8 +73,7 @@ struct path *path_create(size_t slot_count, uint32_t lanes, const struct vector 
     path->slot_count = slot_count;
     for (size_t slot = 0; slot < slot_count; slot++)
         path->slots[slot] = unset;
-    FOR_LANES(lane, lanes)
-        path->weights.of[ACCESS_SURE][lane] = path->weights.of[ACCESS_GUARDED][lane] = 1;
+    set_weights(path, lanes, 1);
     weigh(path);
     return path;
 }
@@ -76,18 +89,23 @@ struct path *path_split(struct path *path, const struct condition *condition,
                         struct vector_pool *pool)
 {
     uint64_t seed = vector_new_symbol(pool, 0).symbolic;
+    const bool tells_apart[WEIGHT_SETS] = {
+        [WEIGHTS_BY_ANY] = condition->doubt > ACCESS_SURE,
+        [WEIGHTS_BY_DATA] = condition->doubt > ACCESS_GUARDED,
+        [WEIGHTS_BY_EXCLUSIVE] = condition->is_exclusive[false] || condition->is_exclusive[true],
+    };
 
     if (condition->doubt == ACCESS_UNSURE)
         path->wild = condition->wild;
 
     struct path *taken = path_copy(path);
-    for (enum access_doubt doubt = ACCESS_SURE; doubt < ACCESS_UNSURE; doubt++) {
+    for (enum weight_set set = 0; set < WEIGHT_SETS; set++) {
         FOR_LANES(lane, condition->can_hold & condition->can_fail) {
-            uint32_t *weight = &path->weights.of[doubt][lane];
-            uint64_t share = value_hash(seed, condition->doubt > doubt ? lane : 0) % PRIME;
+            uint32_t *weight = &path->weights.of[set][lane];
+            uint64_t share = value_hash(seed, tells_apart[set] ? lane : 0) % PRIME;
 
-            taken->weights.of[doubt][lane] = times(*weight, (uint32_t)share);
-            *weight = plus(*weight, PRIME - taken->weights.of[doubt][lane]);
+            taken->weights.of[set][lane] = times(*weight, (uint32_t)share);
+            *weight = plus(*weight, PRIME - taken->weights.of[set][lane]);
         }
     }
     taken->is_exclusive |= condition->is_exclusive[true];
@@ -101,10 +119,10 @@ struct path *path_split(struct path *path, const struct condition *condition,
 
 void path_absorb(struct path *path, const struct path *other)
 {
-    for (enum access_doubt doubt = ACCESS_SURE; doubt < ACCESS_UNSURE; doubt++) {
+    for (enum weight_set set = 0; set < WEIGHT_SETS; set++) {
         FOR_LANES(lane, path->lanes & other->lanes)
-            path->weights.of[doubt][lane] =
-                plus(path->weights.of[doubt][lane], other->weights.of[doubt][lane]);
+            path->weights.of[set][lane] =
+                plus(path->weights.of[set][lane], other->weights.of[set][lane]);
     }
     weigh(path);
 }
@@ -127,8 +145,7 @@ void path_merge(struct path *path, const struct path *other, struct vector_pool 
     for (size_t barrier = 0; barrier < PATH_BARRIERS; barrier++)
         path->awaited[barrier] =
             (path->awaited[barrier] & path->lanes) | (other->awaited[barrier] & other->lanes);
-    FOR_LANES(lane, other->lanes & ~both)
-        path->weights.of[ACCESS_SURE][lane] = path->weights.of[ACCESS_GUARDED][lane] = 0;
+    set_weights(path, other->lanes & ~both, 0);
     path->lanes |= other->lanes;
     path->is_exclusive &= other->is_exclusive;
     path->is_abridged |= other->is_abridged;
@@ -140,7 +157,7 @@ void path_merge(struct path *path, const struct path *other, struct vector_pool 
 bool path_weighs_the_same(const struct path *path, const struct path *other)
 {
     FOR_LANES(lane, path->lanes) {
-        if (path->weights.of[ACCESS_SURE][lane] != other->weights.of[ACCESS_SURE][lane])
+        if (path->weights.of[WEIGHTS_BY_ANY][lane] != other->weights.of[WEIGHTS_BY_ANY][lane])
             return false;
     }
     return true;

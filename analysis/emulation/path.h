@@ -12,10 +12,16 @@
 #define PATH_MOST_CALLS 8
 #define PATH_BARRIERS   16
 
-/* One set for each doubt short of ACCESS_UNSURE. The second takes guards to treat all lanes alike.
- */
+/* Each set takes only some of the unknown tests to tell lanes apart. */
+enum weight_set {
+    WEIGHTS_BY_ANY,
+    WEIGHTS_BY_DATA,
+    WEIGHTS_BY_EXCLUSIVE,
+    WEIGHT_SETS,
+};
+
 struct weights {
-    uint32_t of[ACCESS_UNSURE][VECTOR_LANES];
+    uint32_t of[WEIGHT_SETS][VECTOR_LANES];
 };
 
 struct path {

@@ -2,24 +2,27 @@
 
 /* lane == n holds for one lane at most, and lane % n == 0 for some. A test of one bit, which
  * differs from lane to lane, is that of a mask: either side may have few lanes. */
-static void mark_equality(const struct issue *issue, uint32_t lanes, struct vector *predicate)
+static void mark_equality(const struct issue *issue, uint32_t lanes, const struct value *results,
+                          struct vector *predicate)
 {
     const struct alu_form *form = &issue->step->form;
     const struct vector *a = warp_read(issue, &form->sources[0], 0);
     const struct vector *b = warp_read(issue, &form->sources[1], 0);
-    unsigned first_lane = (unsigned)__builtin_ctz(lanes);
-    struct value first = value_subtract(vector_at(a, first_lane), vector_at(b, first_lane));
-    bool differs = false, is_one_bit = true;
+    bool tests_result = form->equality == ALU_TESTS_BITS, differs = false, is_one_bit = true;
+    struct value first = value_of(0);
 
     FOR_LANES(lane, lanes) {
-        struct value left = vector_at(a, lane), right = vector_at(b, lane);
+        struct value left = tests_result ? results[lane] : vector_at(a, lane);
+        struct value right = tests_result ? value_of(0) : vector_at(b, lane);
 
+        if (lane == (unsigned)__builtin_ctz(lanes))
+            first = value_subtract(left, right);
         differs |= !value_matches(value_subtract(left, right), first);
         is_one_bit &= __builtin_popcount(left.mask | right.mask) <= 1;
     }
     predicate->is_exclusive[true] = differs && (is_one_bit || form->equality == ALU_EQUAL_IF_TRUE);
     predicate->is_exclusive[false] =
-        differs && (is_one_bit || form->equality == ALU_EQUAL_IF_FALSE);
+        differs && (is_one_bit || tests_result || form->equality == ALU_EQUAL_IF_FALSE);
 }
 
 /* What the instruction gives if that source, as it reads it, is true or false and all else unknown.
@@ -80,17 +83,16 @@ static bool joins_a_flag(const struct issue *issue)
     return false;
 }
 
-void selectivity_mark(const struct issue *issue, uint32_t lanes, struct vector *predicate)
+void selectivity_mark(const struct issue *issue, uint32_t lanes, const struct value *results,
+                      struct vector *predicate)
 {
     const struct alu_form *form = &issue->step->form;
 
     if (predicate->is_uniform)
         return;
     predicate->is_optional = joins_a_flag(issue);
-    if (form->equality == ALU_TESTS_BITS)
-        predicate->is_exclusive[false] = predicate->is_exclusive[true] = true;
-    else if (form->equality != ALU_SAYS_NOTHING)
-        mark_equality(issue, lanes, predicate);
+    if (form->equality != ALU_SAYS_NOTHING)
+        mark_equality(issue, lanes, results, predicate);
     for (size_t i = 0; i < form->source_count; i++) {
         if (form->sources[i].kind == OPERAND_PREDICATE && form->sources[i].slot != CODE_NONE)
             inherit(issue, i, predicate);

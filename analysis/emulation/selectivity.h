@@ -5,5 +5,6 @@
 #include "analysis/emulation/warp.h"
 
 /* Sets is_exclusive and is_optional in an instruction's first predicate, which it has just computed
- * for these lanes. */
-void selectivity_mark(const struct issue *issue, uint32_t lanes, struct vector *predicate);
+ * for these lanes, along with those results. */
+void selectivity_mark(const struct issue *issue, uint32_t lanes, const struct value *results,
+                      struct vector *predicate);

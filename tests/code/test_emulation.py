@@ -193,6 +193,10 @@ def test_a_grid_stride_loop_keeps_its_stride(emulator):
     check(found, "grid-stride", kind="store", **strided(64, 32, doubt="guarded", exact=False))
 
 
+def test_an_unrolled_loop_between_loaded_bounds_keeps_its_stride(emulator):
+    check(emulator.accesses("segments"), "segment", kind="store", **strided(4, 4, 5))
+
+
 def test_a_long_loop_hides_nothing_after_it(emulator):
     found = emulator.accesses("long_loop")
     check(found, "in-loop", **strided(4000, 32, exact=True))
