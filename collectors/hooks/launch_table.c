@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "collectors/record/clock.h"
 
@@ -9,6 +10,10 @@
 /* Enough to learn any graph's rows, and a bound on the searching. */
 #define MAX_LINKED_RECORDS 8192
 #define OLD_LAUNCHES       32
+/* A grid creeps if it differs from the last by less than its own size divided by this. */
+#define CREEP_DIVISOR 8
+/* A grid that has had this many launches is no passing one. */
+#define STEADY_LAUNCHES 16
 
 /* Hashes are odd, so they are neither of these. */
 #define FREE    0
@@ -33,27 +38,83 @@ static struct launch_key *insert(struct launch_table *table, uint64_t hash)
 }
 
 /* A free slot does not end the search: it may have been taken when the key was added. */
-static struct launch_key *look_up_or_insert(struct launch_table *table, uint64_t hash)
+static struct launch_key *look_up(struct launch_table *table, uint64_t hash)
 {
     for (unsigned step = 0; step < MAX_PROBES; step++)
         if (atomic_load_explicit(&probe(table, hash, step)->hash, memory_order_acquire) == hash)
             return probe(table, hash, step);
-    return insert(table, hash);
+    return NULL;
+}
+
+static uint64_t hash_words(uint64_t hash, const uint64_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 29;
+    }
+    return hash | 1;
+}
+
+static struct launch_key *use(struct launch_key *key)
+{
+    if (key)
+        atomic_store_explicit(&key->is_used, true, memory_order_relaxed);
+    return key;
 }
 
 struct launch_key *launch_table_find(struct launch_table *table, const uint64_t *words,
                                      size_t count)
 {
-    uint64_t hash = 0;
+    uint64_t hash = hash_words(0, words, count);
+    struct launch_key *key = look_up(table, hash);
 
-    for (size_t i = 0; i < count; i++) {
-        hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 29;
-    }
+    return use(key ? key : insert(table, hash));
+}
 
-    struct launch_key *key = look_up_or_insert(table, hash | 1);
+static uint64_t block_word(const struct record_shape *shape)
+{
+    const uint32_t *block = shape->block;
+
+    return (uint64_t)shape->dynamic_shared_bytes << 32 | block[0] << 20 | block[1] << 8 | block[2];
+}
+
+/* Notes a function's new shape. True from the second step in a row by which its grid has crept on
+ * after a few launches, as when an elimination works through a matrix. A sweep of sizes takes
+ * larger steps, or stays longer. */
+static bool is_passing(struct launch_table *table, struct shape_series *series,
+                       const struct launch_key *key, const struct record_shape *shape)
+{
+    uint64_t blocks = (uint64_t)shape->grid[0] * shape->grid[1] * shape->grid[2];
+    uint64_t before = atomic_exchange(&series->blocks, blocks);
+    uint32_t slot = atomic_exchange(&series->slot, (uint32_t)launch_table_slot(table, key));
+    bool creeps = atomic_exchange(&series->block, block_word(shape)) == block_word(shape) &&
+                  MAX(blocks, before) - MIN(blocks, before) < blocks / CREEP_DIVISOR &&
+                  __atomic_load_n(&table->counts->calls[slot], __ATOMIC_RELAXED) < STEADY_LAUNCHES;
+
+    series->count++;
+    return atomic_exchange(&series->crept, creeps) && creeps;
+}
+
+struct launch_key *launch_table_find_kernel(struct launch_table *table, const uint64_t *words,
+                                            size_t count, const struct record_shape *shape)
+{
+    const uint32_t *grid = shape->grid;
+    const uint64_t sizes[] = { (uint64_t)grid[0] << 32 | grid[1] << 16 | grid[2],
+                               block_word(shape) };
+    uint64_t hash = hash_words(hash_words(0, words, count), sizes, 2);
+    struct launch_key *key = look_up(table, hash);
+
     if (key)
-        atomic_store_explicit(&key->is_used, true, memory_order_relaxed);
+        return use(key);
+
+    struct launch_key *folded = launch_table_find(table, words, count);
+    if (folded && folded->shapes.count >= RECORD_MAX_SHAPES) {
+        atomic_store_explicit(&folded->is_folded, true, memory_order_relaxed);
+        return folded;
+    }
+    key = use(insert(table, hash));
+    if (key && folded && is_passing(table, &folded->shapes, key, shape))
+        key->sync_at = STEADY_LAUNCHES;
     return key;
 }
 
@@ -159,6 +220,7 @@ void launch_table_renew(struct launch_table *table, void (*renew)(struct launch_
         if (key->hash == FREE)
             continue;
         renew(key);
+        key->shapes.count = 0;
         memset(key->attempts, 0, sizeof key->attempts);
         key->launches = key->row_count > 0;
         key->sync_at = 0;

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "collectors/policy/slice.h"
+#include "collectors/record/format.h"
 #include "collectors/record/launch_counts.h"
 
 #define SYNC_NEVER         UINT32_MAX
@@ -20,6 +21,15 @@ struct launch_key {
     _Atomic uint32_t sync_at;  /* after this many, each launch is a sync point */
     atomic_bool is_forced;     /* even while sync points are off: it awaits an exact capture */
     atomic_bool is_used;       /* since the last sweep */
+
+    /* A function has one key with no shape, for all its shapes past RECORD_MAX_SHAPES. */
+    atomic_bool is_folded; /* launches have found this one, and may be of any shape */
+    struct shape_series {  /* those that got keys of their own */
+        _Atomic uint32_t count;
+        _Atomic uint32_t slot; /* the rest is of the latest */
+        _Atomic uint64_t blocks, block;
+        atomic_bool crept;
+    } shapes;
 
     /* The worker's own. */
     struct capture *capture;
@@ -54,6 +64,11 @@ void launch_table_init(struct launch_table *table, struct record_launch_counts *
 /* words describe the launch. NULL while the table is full: ticks then cover the rest. */
 struct launch_key *launch_table_find(struct launch_table *table, const uint64_t *words,
                                      size_t count);
+
+/* The same for a kernel, whose function the words describe. A grid that seems to be a passing one
+ * has no sync point until it has had some launches. */
+struct launch_key *launch_table_find_kernel(struct launch_table *table, const uint64_t *words,
+                                            size_t count, const struct record_shape *shape);
 
 /* Below LAUNCH_TABLE_SLOTS. */
 size_t launch_table_slot(const struct launch_table *table, const struct launch_key *key);

@@ -1,4 +1,6 @@
 /* Which launches are sync points. */
+#include <string.h>
+
 #include "collectors/hooks/launch_table.h"
 #include "tests/analysis/testing.h"
 
@@ -112,6 +114,67 @@ TEST(a_full_table_makes_room_and_keeps_the_keys_in_use)
     }
 }
 
+static struct launch_key *launch(uint64_t function, uint32_t blocks, uint32_t threads, int count)
+{
+    const struct record_shape shape = { .grid = { blocks, 1, 1 }, .block = { threads, 1, 1 } };
+    struct launch_key *key = NULL;
+
+    while (count-- > 0) {
+        key = launch_table_find_kernel(&table, &function, 1, &shape);
+        launch_table_count_call(&table, key);
+    }
+    return key;
+}
+
+static void start_afresh(void)
+{
+    memset(&table, 0, sizeof table);
+    launch_table_init(&table, NULL);
+    table.allows_sync_points = true;
+}
+
+TEST(shapes_past_those_that_get_rows_share_one_key)
+{
+    start_afresh();
+
+    struct launch_key *first = launch(1, 1, 128, 1);
+    for (uint32_t blocks = 2; blocks <= RECORD_MAX_SHAPES; blocks++)
+        assert_false(launch(1, blocks, 128, 1)->is_folded);
+
+    struct launch_key *folded = launch(1, 1000, 128, 1);
+    assert_true(folded->is_folded);
+    assert_true(parks(folded));
+    for (uint32_t blocks = 1001; blocks < MANY; blocks++)
+        assert_ptr_equal(launch(1, blocks, 128, 1), folded);
+    assert_int_equal(table.taken, RECORD_MAX_SHAPES + 1);
+    assert_ptr_equal(launch(1, 1, 128, 1), first);
+    assert_false(launch(2, 1000, 128, 1)->is_folded);
+}
+
+TEST(a_creeping_grid_parks_only_once_it_has_stayed)
+{
+    start_afresh();
+    assert_true(parks(launch(1, 4096, 128, 8)));
+    assert_true(parks(launch(1, 4080, 128, 8)));
+
+    struct launch_key *key = launch(1, 4064, 128, 1);
+    for (uint32_t i = 0; i < 16; i++) {
+        assert_false(parks(key));
+        launch_table_launched(&table, key, i);
+    }
+    assert_true(parks(key));
+}
+
+TEST(each_step_of_a_sweep_parks_at_once)
+{
+    start_afresh();
+    for (uint32_t step = 0; step < 6; step++) {
+        assert_true(parks(launch(1, 1000 << step, 128, 1)));
+        assert_true(parks(launch(2, 1000, 32 << step, 1)));
+        assert_true(parks(launch(3, 1000 + step, 128, 20)));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +183,9 @@ int main(void)
         cmocka_unit_test(unless_it_cannot_be_retired_or_is_to_be_captured),
         cmocka_unit_test(an_old_kernel_that_was_put_off_does_not_come_back_in_a_steady_program),
         cmocka_unit_test(a_full_table_makes_room_and_keeps_the_keys_in_use),
+        cmocka_unit_test(shapes_past_those_that_get_rows_share_one_key),
+        cmocka_unit_test(a_creeping_grid_parks_only_once_it_has_stayed),
+        cmocka_unit_test(each_step_of_a_sweep_parks_at_once),
     };
 
     launch_table_init(&table, NULL);
