@@ -254,3 +254,14 @@ struct pattern_sites patterns_of_line(const struct patterns *patterns, uint32_t 
         end++;
     return (struct pattern_sites){ first, end };
 }
+
+size_t patterns_site_index(const struct patterns *patterns, const struct pattern_site *own)
+{
+    struct pattern_sites sites = { patterns->sites, patterns->sites + patterns->site_count };
+
+    if (own->home)
+        sites = patterns_of_line(patterns, own->home->file, own->home->line);
+    while (sites.first + 1 < sites.end && !patterns_are_alike(sites.first, own))
+        sites.first++;
+    return (size_t)(sites.first - patterns->sites);
+}

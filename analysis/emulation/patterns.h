@@ -50,6 +50,9 @@ struct pattern_sites patterns_of_line(const struct patterns *patterns, uint32_t 
 struct pattern_site patterns_of_instruction(const struct patterns *patterns,
                                             const struct code *code, size_t instruction);
 
+/* Of the site that an instruction's own belongs to, or the nearest like it. */
+size_t patterns_site_index(const struct patterns *patterns, const struct pattern_site *own);
+
 /* Those of some sites that are in one space, or in any for CODE_NO_SPACE, as one. */
 struct access patterns_mean(struct pattern_sites sites, enum code_space space);
 

@@ -15,6 +15,7 @@
 #define LIGHT_DEMAND_PCT    15
 #define CONFLICT_PCT        25
 #define CONFLICT_CYCLES_PCT 35
+#define FELT_CONFLICT_PCT   20   /* of cycles, if of warps' time too */
 #define SUSPECT_SHARE       0.45 /* of an access's cost, with no samples to say that it matters */
 #define SHARED_QUEUE_PCT    15
 #define SHARED_BUSY_PCT     40
@@ -86,14 +87,11 @@ static struct phrase place_access(const struct evidence *evidence, enum blame_ca
                          describe_cause(evidence->code, (size_t)access).text);
 }
 
-/* Says so if the access that most samples wait for is a gather. */
-static void add_gather(const struct evidence *evidence, unsigned causes, struct finding *finding)
+/* Whether the access that most samples wait for is one for the rule `scattered-gather`. */
+static bool is_gather(const struct evidence *evidence, unsigned causes)
 {
-    struct pattern_site hottest = waste_site(evidence, rule_locate(evidence, causes).cause);
-
-    if (hottest.access.pattern == ACCESS_LOADED)
-        finding->evidence =
-            rule_printf(evidence, "%s Its address depends on loaded data.", finding->evidence);
+    return waste_site(evidence, rule_locate(evidence, causes).cause).access.pattern ==
+           ACCESS_LOADED;
 }
 
 static double counted_sectors(const struct evidence *evidence, struct finding *finding)
@@ -116,6 +114,8 @@ static double counted_sectors(const struct evidence *evidence, struct finding *f
 
     struct waste waste = waste_find(evidence, CODE_GLOBAL, WASTE_POSSIBLE);
     bool is_placed = is_found(&waste) && waste.site.kind == kind && !(waste.pct < pct / 2);
+    if (!is_placed && is_gather(evidence, BLAME_BIT(cause)))
+        return 0;
     finding->title = sectors_title(evidence, kind, false);
     finding->evidence =
         rule_printf(evidence,
@@ -128,8 +128,6 @@ static double counted_sectors(const struct evidence *evidence, struct finding *f
     if (is_placed) {
         waste.site.access.cost = 0; /* the counted one follows */
         add_pattern(evidence, &waste.site, finding);
-    } else {
-        add_gather(evidence, BLAME_BIT(cause), finding);
     }
     finding->check =
         "Capture it again: sectors per request should near the ideal. " RULE_TIME_DECIDES;
@@ -171,7 +169,7 @@ static double suspected_sectors(const struct evidence *evidence, struct finding 
                   !(evidence_demand_pct(evidence, BLAME_GLOBAL) >= LIGHT_DEMAND_PCT);
 
     if (!(pct >= SUSPECT_PCT && (overfetches || queues)) ||
-        waste_is_ruled_out(evidence, CODE_GLOBAL))
+        waste_is_ruled_out(evidence, CODE_GLOBAL) || is_gather(evidence, BLAME_GLOBAL))
         return 0;
 
     struct phrase sign =
@@ -186,7 +184,6 @@ static double suspected_sectors(const struct evidence *evidence, struct finding 
     finding->evidence =
         rule_printf(evidence, "They take %s of warp time%s, and %s.", rule_pct(pct).text,
                     rule_place_cause(evidence, BLAME_GLOBAL, finding).text, sign.text);
-    add_gather(evidence, BLAME_GLOBAL, finding);
     finding->check = rule_capture(evidence, "To settle it");
     return pct;
 }
@@ -243,8 +240,10 @@ static double counted_conflicts(const struct evidence *evidence, const struct wa
 static double emulated_conflicts(const struct evidence *evidence, struct waste waste,
                                  struct finding *finding)
 {
-    double cycles_pct = waste_conflict_cycles_pct(evidence);
-    bool fills = cycles_pct >= CONFLICT_CYCLES_PCT;
+    double cycles_pct = waste_cycles_pct(evidence, CODE_SHARED);
+    bool fills = cycles_pct >= CONFLICT_CYCLES_PCT ||
+                 (cycles_pct >= FELT_CONFLICT_PCT &&
+                  evidence_of_work(evidence, waste.pct) >= FELT_CONFLICT_PCT);
     bool is_certain = is_found(&waste) && evidence->has_blame &&
                       (fills || (waste.pct >= WAITING_PCT && evidence->starved));
 

@@ -1,9 +1,9 @@
 #include "analysis/findings/evidence.h"
 
-#include <fnmatch.h>
 #include <math.h>
 
 #include "analysis/code/occupancy.h"
+#include "analysis/model/library.h"
 #include "analysis/model/profile_code.h"
 #include "analysis/model/ranks.h"
 #include "analysis/util/util.h"
@@ -39,45 +39,6 @@ static const struct evidence_unit units[] = {
 
 /* Of two units that are about as busy, the earlier one says more. */
 #define UNIT_PREFERENCE 0.87
-
-static const char *const library_names[] = {
-    "*cublas*",
-    "*cudnn*",
-    "*cusparse*",
-    "*cusolver*",
-    "*cufft*",
-    "cutlass*", /* users' own kernels take its types too */
-    "*cutensor*",
-    "*xmma*",
-    "nvjet_*",
-    "sm[0-9][0-9]*_*",
-    "ampere_*",
-    "turing_*",
-    "volta_*",
-    "gemv2[NT]_kernel*",
-    "gemvNSP_kernel*",
-    "*flash_[fb]wd_*kernel<*",
-    "gemmSN_*",
-    "splitKreduce_kernel*",
-    "at::*",
-    "at_cuda_*",
-    "*at::native::*",
-    "*pytorch_flash::*",
-    "fmha_*",
-    "*softmax_warp_*ward<*",
-    "cub::*",
-    "thrust::*",
-    NULL,
-};
-
-static bool is_librarys(const struct profile_function *function)
-{
-    const char *const *pattern = library_names;
-
-    while (*pattern && fnmatch(*pattern, function->name, 0) != 0)
-        pattern++;
-    return *pattern != NULL;
-}
 
 static void take_metrics(struct evidence *evidence)
 {
@@ -271,8 +232,7 @@ void evidence_init(struct evidence *evidence, struct profile *profile,
         .uncounted = profile->devices[kernel->device].problem != NULL,
     };
     evidence->cycles_per_s = 1e3 * evidence->device->sm_clock_khz * evidence->sm_count;
-    /* Code with line information was built by its user, whatever it is called. */
-    evidence->library = !evidence->code->facts.has_line_info && is_librarys(function);
+    evidence->library = library_owns(function->name, evidence->code->facts.has_line_info);
     take_metrics(evidence);
     evidence->communication = ranks_is_communication(profile, kernel);
     take_causes(evidence, take_stalls(evidence, profile));
@@ -295,10 +255,14 @@ void evidence_deinit(struct evidence *evidence)
     blame_deinit(&evidence->blame);
 }
 
+double evidence_issued_per_cycle(const struct evidence *evidence)
+{
+    return evidence->value[METRIC_ISSUE_PCT] / 100 * SCHEDULERS_PER_SM;
+}
+
 double evidence_per_cycle(const struct evidence *evidence, double issued)
 {
-    return evidence->value[METRIC_ISSUE_PCT] / 100 * SCHEDULERS_PER_SM * issued /
-           evidence->blame.issued;
+    return evidence_issued_per_cycle(evidence) * issued / evidence->blame.issued;
 }
 
 /* L1 passes one word for each thread of a warp in a cycle. */

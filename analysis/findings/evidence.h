@@ -84,5 +84,8 @@ double evidence_cycles_per_word(const struct evidence *evidence, enum blame_caus
  */
 double evidence_of_work(const struct evidence *evidence, double pct);
 
+/* The instructions that one SM issues in a cycle. */
+double evidence_issued_per_cycle(const struct evidence *evidence);
+
 /* Turns one of the blame's sums over issued instructions into an amount per cycle of one SM. */
 double evidence_per_cycle(const struct evidence *evidence, double issued);

@@ -28,7 +28,8 @@ const char *const findings_bound_names[FINDINGS_BOUND_COUNT] = {
 const char *const roofline_precision_names[ROOFLINE_PRECISION_COUNT] = { "FP16", "FP32", "FP64" };
 
 static const struct rule *const rule_tables[] = { launch_rules,  memory_rules,  access_rules,
-                                                  compute_rules, latency_rules, roof_rules };
+                                                  traffic_rules, compute_rules, latency_rules,
+                                                  roof_rules };
 
 /* Each result, beside the state of the machine code that it was worked out from. */
 struct findings_cache {

@@ -13,6 +13,8 @@ analysis_sources += files(
   'roofline.c',
   'rules.c',
   'speedup.c',
+  'traffic.c',
+  'traffic_rules.c',
   'verdict.c',
   'waste.c',
 )

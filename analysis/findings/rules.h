@@ -18,7 +18,7 @@ struct rule {
     const char *label;
     struct speedup_mend mend;
     bool needs_steady_state;    /* it is tried only on kernels that are not mostly ramp and tail */
-    const char *symptom_of[8];  /* the ids of earlier rules that explain what this one would see */
+    const char *symptom_of[16]; /* the ids of earlier rules that explain what this one would see */
     const char *library_advice; /* in place of its own; NULL: it is not tried on library kernels */
     bool reads_stalls;          /* its evidence quotes shares of the samples */
     enum {
@@ -65,8 +65,8 @@ const char *rule_pattern(const struct evidence *evidence, const struct pattern_s
 void rule_place_kernel(const struct evidence *evidence, struct finding *finding);
 
 /* In the order in which they are tried: causes come before their symptoms. */
-extern const struct rule launch_rules[], memory_rules[], access_rules[], compute_rules[],
-    latency_rules[], roof_rules[];
+extern const struct rule launch_rules[], memory_rules[], access_rules[], traffic_rules[],
+    compute_rules[], latency_rules[], roof_rules[];
 
 /* Appends the findings about the whole program to a list that APPEND makes. */
 void program_rules_apply(struct profile *profile, struct finding **list, size_t *count);

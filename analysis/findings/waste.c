@@ -12,8 +12,7 @@
 #define KNOWN_SHARE    0.95
 #define ENOUGH_ISSUED  50
 
-/* Nobody can change a library's accesses, and emulating all of its kernels would take long. */
-static const struct patterns *patterns_of(const struct evidence *evidence)
+const struct patterns *waste_patterns(const struct evidence *evidence)
 {
     return evidence->library ? NULL : profile_code_patterns(evidence->profile, evidence->kernel);
 }
@@ -22,7 +21,7 @@ struct pattern_site waste_site(const struct evidence *evidence, int32_t instruct
 {
     if (instruction == CODE_NONE)
         return (struct pattern_site){ 0 };
-    return patterns_of_instruction(patterns_of(evidence), evidence->code, (size_t)instruction);
+    return patterns_of_instruction(waste_patterns(evidence), evidence->code, (size_t)instruction);
 }
 
 /* How often it runs, beside the other accesses of its run. */
@@ -72,24 +71,12 @@ static struct run sum_run(const struct evidence *evidence, const struct patterns
     return run;
 }
 
-/* The site that an instruction belongs to, or the nearest like it. */
-static size_t site_index(const struct patterns *patterns, const struct pattern_site *own)
-{
-    struct pattern_sites sites = { patterns->sites, patterns->sites + patterns->site_count };
-
-    if (own->home)
-        sites = patterns_of_line(patterns, own->home->file, own->home->line);
-    while (sites.first + 1 < sites.end && !patterns_are_alike(sites.first, own))
-        sites.first++;
-    return (size_t)(sites.first - patterns->sites);
-}
-
 /* A warp waits for whichever of its accesses is last in the queue, so a run's samples are shared
  * out by what each access wastes. */
 struct waste waste_find(const struct evidence *evidence, enum code_space space,
                         enum waste_certainty certainty)
 {
-    const struct patterns *patterns = patterns_of(evidence);
+    const struct patterns *patterns = waste_patterns(evidence);
     double least_share = space == CODE_SHARED ? CONFLICT_SHARE : 1 - 1 / EVIDENCE_WASTED_SECTORS;
     double samples = 0, wasted = 0, most = 0;
     struct waste waste = { .pct = NAN };
@@ -107,7 +94,7 @@ struct waste waste_find(const struct evidence *evidence, enum code_space space,
         for (size_t i = run.first; i < run.end; i++) {
             struct pattern_site own = patterns_of_instruction(patterns, evidence->code, i);
             double excess = own.space == space ? excess_of(&own.access, space, certainty) : 0;
-            size_t site = excess > 0 ? site_index(patterns, &own) : 0;
+            size_t site = excess > 0 ? patterns_site_index(patterns, &own) : 0;
 
             if (excess == 0)
                 continue;
@@ -126,7 +113,7 @@ struct waste waste_find(const struct evidence *evidence, enum code_space space,
 
 struct pattern_site waste_find_any(const struct evidence *evidence)
 {
-    const struct patterns *patterns = patterns_of(evidence);
+    const struct patterns *patterns = waste_patterns(evidence);
     struct pattern_site worst = { 0 };
     double all = 0, wasteful = 0, most = 0;
 
@@ -155,7 +142,7 @@ struct pattern_site waste_find_any(const struct evidence *evidence)
 
 bool waste_is_ruled_out(const struct evidence *evidence, enum code_space space)
 {
-    const struct patterns *patterns = patterns_of(evidence);
+    const struct patterns *patterns = waste_patterns(evidence);
 
     for (size_t i = 0; patterns && i < evidence->code->instruction_count; i++) {
         const struct access *access = &patterns->by_instruction[i];
@@ -176,10 +163,9 @@ bool waste_is_ruled_out(const struct evidence *evidence, enum code_space space)
     return patterns;
 }
 
-/* Shared memory serves one wavefront in a cycle. */
-double waste_conflict_cycles_pct(const struct evidence *evidence)
+double waste_cycles_pct(const struct evidence *evidence, enum code_space space)
 {
-    const struct patterns *patterns = patterns_of(evidence);
+    const struct patterns *patterns = waste_patterns(evidence);
     const struct record_shape *shape = &evidence->kernel->shape;
     double warps = profile_blocks(evidence->kernel) *
                    ceil(profile_volume(shape->block) / OCCUPANCY_WARP_THREADS);
@@ -189,12 +175,12 @@ double waste_conflict_cycles_pct(const struct evidence *evidence)
         return NAN;
 
     struct pattern_sites all = { patterns->sites, patterns->sites + patterns->site_count };
-    return fmin(100 * warps * patterns_mean(all, CODE_SHARED).sure_excess / cycles, 100);
+    return fmin(100 * warps * patterns_mean(all, space).sure_excess / cycles, 100);
 }
 
 double waste_active_threads(const struct evidence *evidence, int32_t *idlest)
 {
-    const struct patterns *patterns = evidence->has_blame ? patterns_of(evidence) : NULL;
+    const struct patterns *patterns = evidence->has_blame ? waste_patterns(evidence) : NULL;
     double issued = 0, known = 0, threads = 0, most_idle = 0;
 
     for (size_t i = 0; patterns && i < evidence->code->instruction_count; i++) {

@@ -17,7 +17,11 @@ struct waste {
     double share; /* of that cost, from 0 to 1 */
 };
 
-/* For global or shared memory. Without samples, the whole kernel counts as one run. */
+/* NULL for a library's kernel: nobody can change its accesses, and emulating all would take long.
+ */
+const struct patterns *waste_patterns(const struct evidence *evidence);
+
+/* For global, shared or constant memory. Without samples, the whole kernel counts as one run. */
 struct waste waste_find(const struct evidence *evidence, enum code_space space,
                         enum waste_certainty certainty);
 
@@ -28,8 +32,9 @@ struct pattern_site waste_find_any(const struct evidence *evidence);
 /* Whether every access in a space that has samples was emulated, and none can be wasteful. */
 bool waste_is_ruled_out(const struct evidence *evidence, enum code_space space);
 
-/* The least share of a launch's cycles in which shared memory is busy with bank conflicts. */
-double waste_conflict_cycles_pct(const struct evidence *evidence);
+/* The least share of a launch's cycles that a space's waste fills, at one cycle for each unit of
+ * cost, as in shared memory. */
+double waste_cycles_pct(const struct evidence *evidence, enum code_space space);
 
 /* The mean threads that an instruction serves, if emulation knows it for nearly all that samples
  * caught issuing; otherwise NAN. *idlest is the instruction that leaves most of them idle. */

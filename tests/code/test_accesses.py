@@ -274,7 +274,7 @@ def test_waste_that_a_parameter_may_turn_off_is_only_a_suspicion(judge):
 
 def test_a_gather_is_not_blamed_on_its_neighbour(judge):
     (finding,) = judge("look_up", {"looked-up": 9000}, **{**SLOW, "issue": 1})
-    assert (finding["suspected"], finding["line"]) == (True, at("looked-up"))
+    assert (finding["id"], finding["line"]) == ("scattered-gather", at("looked-up"))
     assert "depends on loaded data" in finding["evidence"]
 
 

@@ -57,6 +57,7 @@ PROBLEMS = [
     "exposed-latency", "fp64", "indexed-array", "launch-bound", "register-spill", "slow-math",
     "small-grid", "tail-wave", "uncoalesced",
     "imbalance", "shallow-pipeline", "slow-library-path",
+    "constant-divergence", "low-reuse", "narrow-access", "scattered-gather",
 ]  # fmt: skip
 
 

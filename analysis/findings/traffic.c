@@ -1,0 +1,114 @@
+#include "analysis/findings/traffic.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/util/memory.h"
+
+#define ENOUGH_ISSUED    50
+#define SECTOR_BYTES     32.0
+#define SECTORS_PER_PASS 4
+
+/* Each instruction's share of all that are issued, less what its guard stops. Those of a straight
+ * run pool their samples. A kernel that nearly always waits is seldom caught issuing, so any sample
+ * has to do. */
+static double *find_shares(const struct evidence *evidence, const struct access *accesses)
+{
+    const struct blame_instruction *each = evidence->blame.by_instruction;
+    size_t count = evidence->code->instruction_count;
+    double *shares = memory_array(count, sizeof *shares);
+    bool has_enough = evidence->blame.issued >= ENOUGH_ISSUED;
+    double all = 0;
+
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double samples = 0, runs = 0;
+
+        do {
+            samples += has_enough ? each[end].issued : each[end].caused;
+            runs = fmax(runs, accesses[end].requests);
+        } while (!each[++end].starts_run);
+        for (size_t i = first; runs > 0 && i < end; i++)
+            shares[i] = samples / (double)(end - first) * accesses[i].requests / runs;
+        all += samples;
+    }
+    for (size_t i = 0; all > 0 && i < count; i++)
+        shares[i] /= all;
+    return shares;
+}
+
+static void add(struct traffic *traffic, const struct pattern_site *site, double requests)
+{
+    const struct access *access = &site->access;
+    double ideal = access->cost > 0 ? access->ideal_cost
+                                    : ceil(access->lanes * access->width_bytes / SECTOR_BYTES);
+
+    traffic->requests += requests;
+    if (site->space == CODE_SHARED)
+        traffic->passes += requests * fmax(access->cost, 1);
+    if (site->space != CODE_GLOBAL)
+        return;
+    traffic->sectors += requests * access->cost;
+    traffic->ideal_sectors += requests * ideal;
+    traffic->passes += requests * ceil(fmax(access->cost, ideal) / SECTORS_PER_PASS);
+}
+
+struct traffic traffic_of(const struct evidence *evidence,
+                          bool (*includes)(const struct pattern_site *site))
+{
+    const struct patterns *patterns = evidence->has_blame ? waste_patterns(evidence) : NULL;
+    struct traffic traffic = { 0 };
+    double bytes = 0, most = 0;
+
+    if (!patterns)
+        return traffic;
+
+    double *shares = find_shares(evidence, patterns->by_instruction);
+    struct charge {
+        double all, most;
+        size_t hottest;
+    } *charges = memory_array(patterns->site_count, sizeof *charges);
+    for (size_t i = 0; i < evidence->code->instruction_count; i++) {
+        struct pattern_site site = patterns_of_instruction(patterns, evidence->code, i);
+        double caused = evidence->blame.by_instruction[i].caused;
+        double own_bytes = shares[i] * site.access.lanes * site.access.width_bytes;
+
+        if (site.access.pattern == ACCESS_NONE || !includes(&site))
+            continue;
+        add(&traffic, &site, shares[i] * evidence_issued_per_cycle(evidence));
+        traffic.pct += 100 * caused / evidence->blame.samples;
+        traffic.reloaded += own_bytes * site.access.reloaded;
+        bytes += own_bytes;
+
+        size_t at = patterns_site_index(patterns, &site);
+        struct charge *charge = &charges[at];
+        charge->all += caused;
+        charge->hottest = caused > charge->most ? i : charge->hottest;
+        charge->most = fmax(charge->most, caused);
+        if (charge->all > most) {
+            most = charge->all;
+            traffic.site = patterns->sites[at];
+            traffic.site.instruction = charge->hottest;
+        }
+    }
+    traffic.reloaded = bytes > 0 ? traffic.reloaded / bytes : 0;
+    free(charges);
+    free(shares);
+    return traffic;
+}
+
+double traffic_bytes_in_flight(const struct evidence *evidence, size_t instruction)
+{
+    const struct blame_instruction *each = evidence->blame.by_instruction;
+    double bytes = 0;
+
+    while (instruction && !each[instruction].starts_run)
+        instruction--;
+    do {
+        struct pattern_site site = waste_site(evidence, (int32_t)instruction);
+
+        if (site.space == CODE_GLOBAL && site.kind != CODE_STORE &&
+            !(site.access.pattern == ACCESS_STRIDED && !site.access.most_stride_bytes))
+            bytes += site.access.width_bytes;
+    } while (!each[++instruction].starts_run);
+    return bytes;
+}

@@ -1,0 +1,26 @@
+/* traffic.h: how much a kernel's accesses of some sort ask of an SM, and how long warps wait for
+ * them. Emulation says what each request is, and samples say how often each is made. */
+#pragma once
+
+#include "analysis/findings/waste.h"
+
+/* All zero without samples by instruction, or without patterns. */
+struct traffic {
+    struct pattern_site site; /* the one that warps wait for most, at its hottest instruction */
+    double pct;               /* of warps' time */
+
+    /* For each cycle of one SM; NAN if the issue rate is not known. */
+    double requests;
+    double sectors;       /* of global accesses whose cost is known */
+    double ideal_sectors; /* of all global ones */
+    double passes;        /* through L1 or shared memory, which makes one in a cycle */
+
+    double reloaded; /* the share of its bytes that the same block had loaded before */
+};
+
+struct traffic traffic_of(const struct evidence *evidence,
+                          bool (*includes)(const struct pattern_site *site));
+
+/* What a thread loads from global memory in the straight run of code around an instruction. It can
+ * have no more than that in flight. */
+double traffic_bytes_in_flight(const struct evidence *evidence, size_t instruction);
