@@ -126,6 +126,11 @@ bool feed_is_recording(const struct feed *feed)
     return feed->recording != NULL;
 }
 
+const struct recording *feed_recording(const struct feed *feed)
+{
+    return feed->recording;
+}
+
 bool feed_poll(struct feed *feed, struct error *err)
 {
     bool changed = false;

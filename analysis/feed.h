@@ -9,6 +9,7 @@
 #include "collectors/record/request.h"
 
 struct feed;
+struct recording;
 
 enum feed_window {
     FEED_WHOLE_RUN,
@@ -29,6 +30,9 @@ void feed_destroy(struct feed *feed);
 bool feed_set_sources(struct feed *feed, const struct source_settings *settings, struct error *err);
 
 bool feed_is_recording(const struct feed *feed);
+
+/* NULL for a snapshot. */
+const struct recording *feed_recording(const struct feed *feed);
 
 /* Reads what collectors have added, without blocking. After a failure the feed keeps what it had.
  */

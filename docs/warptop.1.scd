@@ -137,6 +137,16 @@ JSON file that opens on any machine, and only then removes the recording.
 *--rank* _n_, *--pid* _pid_
 	For *report*: keep only the kernels of that process.
 
+*--complete*
+	Run the program again until every figure is in, with one instrument a run.
+	The first run has the program's streams and exit status, gives times and
+	stalls, and holds no launch. Later runs have no output, and no input unless
+	that is a file; they count a few launches of each row exactly, and sample
+	graphs. Whatever else the program does, such as writing files, it does each
+	time. A row whose code, shape or time differs in a later run gets nothing
+	from it, and a later run that hangs is stopped. With *--exact*, a later run
+	replays launches outside graphs. It excludes *--trace-only* and *--overhead*.
+
 *--exact*
 	Capture every kernel exactly, as *x* does for the selected one. This adds
 	sectors per request, hit rates, bank conflicts, active threads and FLOPs.
@@ -303,6 +313,9 @@ has ended or leaves the program running, and dies by that signal. Its own status
 
 *WARPTOP_RECORDING*
 	Set by warptop: the recording that the program's processes join.
+
+*WARPTOP_INSTRUMENT*
+	Set by warptop: the one instrument of a run of *--complete*.
 
 *CUDA_INJECTION64_PATH*
 	Set by warptop, so that the driver loads the collector. warptop refuses to

@@ -165,6 +165,10 @@ struct profile {
     uint32_t exit_status;
     uint32_t exit_signal;
 
+    /* Those of --complete, which added counters and stalls. Times are all the first run's. */
+    uint32_t later_runs;
+    const char *later_runs_problem; /* sentences about those that failed or differed; or NULL */
+
     struct profile_process *processes;
     size_t process_count;
     struct profile_device *devices;

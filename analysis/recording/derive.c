@@ -97,6 +97,10 @@ static void add_process(struct profile *profile, const struct process_state *sta
         .cupti_path = path,
         .cupti_note = cupti_note(profile, state, path),
     };
+    if (state->later_runs.count || state->later_runs_problem) {
+        profile->later_runs = state->later_runs.count;
+        profile->later_runs_problem = profile_text(profile, state->later_runs_problem);
+    }
     profile->held_ns += status->held_ns;
     profile->longest_hold_ns = MAX(profile->longest_hold_ns, status->longest_hold_ns);
     profile->lost_records += status->lost_records;
@@ -234,6 +238,18 @@ static void copy_totals(const struct record_row *row, struct profile_kernel *ker
     memcpy(kernel->history_ns, row->history_ns, row->history_slots * sizeof *row->history_ns);
 }
 
+static struct reasons_setting setting_of(struct profile *profile, const struct reasons_setting *gpu,
+                                         const struct process_row *row)
+{
+    struct reasons_setting setting = *gpu;
+
+    if (row->unjoined)
+        setting.problem = profile_text(profile, row->unjoined);
+    else if (row->joined.flags & RECORD_JOINED_ONE_PASS)
+        setting.problem = "the one pass of --complete has no room for it; add --exact";
+    return setting;
+}
+
 static void add_kernel(struct profile *profile, struct part *part, const struct recent_row *totals,
                        const struct recent_row *whole)
 {
@@ -259,7 +275,7 @@ static void add_kernel(struct profile *profile, struct part *part, const struct 
     kernel->stalls = pc_attribution_of_row(part->attribution, function, totals, whole);
 
     const struct row_metrics_input input = {
-        .setting = part->settings[code->device],
+        .setting = setting_of(profile, &part->settings[code->device], &part->state->rows[row->id]),
         .function = function,
         .stalls = profile_kernel_stalls(profile, kernel),
         .window = totals,
@@ -318,6 +334,7 @@ static void describe_settings(struct profile *profile, struct part *part)
             .problem = profile_text(profile, untried ? state->problem : device->problem),
             .lacking = cupti_excuse(profile, state->process.cupti_version),
             .running = process_state_is_running(state),
+            .was_run_again = profile->later_runs > 0,
         };
     }
 }

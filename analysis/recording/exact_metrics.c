@@ -1,6 +1,7 @@
 #include "analysis/recording/exact_metrics.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "analysis/model/profile_code.h"
 #include "analysis/util/util.h"
@@ -81,6 +82,26 @@ static void read_direct(const struct exact_metrics_input *input, struct reading 
         else
             set_within(&metrics[id], value, metric->unit == METRIC_UNIT_PCT ? 100 : NAN);
     }
+}
+
+/* What a later run counts in place of PM sampling. Integer multiplies saturate the FMA pipe at half
+ * of its peak, so its busier half stands for it. */
+static void compute_units(const struct exact_metrics_input *input, struct reading *metrics)
+{
+    const struct record_exact *exact = &input->row->exact;
+    struct reading *l2 = &metrics[METRIC_L2_BYTES_PER_S];
+
+    if (!l2->has_limit)
+        *l2 = reading_with_limit(*l2, METRIC_SECTOR_BYTES * VALUE(L2_PEAK_SECTORS_PER_S));
+    supersede(input, &metrics[METRIC_CYCLES_PER_ISSUE],
+              VALUE(WARP_CYCLES) / VALUE(WARP_INSTRUCTIONS));
+    supersede(input, &metrics[METRIC_SM_ACTIVE_PCT], VALUE(SM_ACTIVE_PCT));
+    if (metrics[METRIC_SM_CLOCK_MHZ].source == READING_UNKNOWN)
+        set(&metrics[METRIC_SM_CLOCK_MHZ], VALUE(CLOCK_HZ) / 1e6, NAN);
+    supersede(input, &metrics[METRIC_TENSOR_PCT], VALUE(TENSOR_PCT));
+    supersede(input, &metrics[METRIC_ALU_PCT], VALUE(ALU_PCT));
+    supersede(input, &metrics[METRIC_FMA_PCT], fmax(VALUE(FMA_PCT), VALUE(FMA_HEAVY_PCT)));
+    supersede(input, &metrics[METRIC_FP64_PCT], VALUE(FP64_PCT));
 }
 
 /* The ideal is the sectors that the bytes used would fill; a request takes at least one. Where
@@ -226,13 +247,23 @@ static bool lacks_a_figure(const struct reading *metrics)
     return false;
 }
 
+/* Marks what the capture has given, which is all that is exact now and was not before. */
+static void mark_estimates(const struct reading *before, struct reading *metrics)
+{
+    for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
+        if (metrics[id].source == READING_EXACT &&
+            (metric_needs_capture(id) || before[id].source != READING_EXACT))
+            metrics[id].source = READING_SAMPLED;
+    }
+}
+
 void exact_metrics_compute(const struct exact_metrics_input *input, struct profile *profile,
                            struct profile_kernel *kernel)
 {
     struct store_key key = profile_code_key(&profile->functions[kernel->function]);
     const char *why = METRIC_NOT_CAPTURED;
 
-    if (input->row->has_exact) {
+    if (input->row->has_exact && !(input->row->joined.flags & RECORD_JOINED_ONE_PASS)) {
         kernel->capture = describe(input, profile);
         why = kernel->capture.why ? kernel->capture.why : why_unread(input);
     }
@@ -243,6 +274,10 @@ void exact_metrics_compute(const struct exact_metrics_input *input, struct profi
     if (!input->row->has_exact)
         return;
     compute_times(input, profile, kernel);
+
+    struct reading before[METRIC_COUNT];
+    memcpy(before, kernel->metrics, sizeof before);
+    compute_units(input, kernel->metrics);
     compute_memory(input, kernel->metrics);
     read_direct(input, kernel->metrics);
     compute_flops(&input->row->exact, store_arithmetic(profile->store, key).hfma2_only_loads,
@@ -250,6 +285,8 @@ void exact_metrics_compute(const struct exact_metrics_input *input, struct profi
     set_within(&kernel->metrics[METRIC_ACTIVE_THREADS],
                value_of(&input->row->exact, RECORD_EXACT_THREADS_PER_INSTRUCTION),
                OCCUPANCY_WARP_THREADS);
+    if (input->row->joined.flags & RECORD_JOINED_ESTIMATE)
+        mark_estimates(before, kernel->metrics);
     if (kernel->capture.state == PROFILE_CAPTURE_DONE && lacks_a_figure(kernel->metrics)) {
         kernel->capture.state = PROFILE_CAPTURE_PARTIAL;
         kernel->capture.why = why;

@@ -26,6 +26,8 @@ struct record {
         struct record_pcs pcs;
         struct record_bucket bucket;
         struct record_exact exact;
+        struct record_joined joined;
+        struct record_later_runs later_runs;
         struct record_activity activity;
         struct record_recent recent;
         struct record_range range;
@@ -107,6 +109,13 @@ static bool apply_process(struct process_state *state, const struct record *reco
     return true;
 }
 
+/* An empty tail leaves NULL. */
+static void replace_text(char **text, const struct record *record)
+{
+    free(*text);
+    *text = record->tail_bytes ? text_valid(record->tail, record->tail_bytes) : NULL;
+}
+
 static bool apply_status(struct process_state *state, const struct record *record)
 {
     const struct record_warmup *warmup = &record->status.warmup;
@@ -114,8 +123,7 @@ static bool apply_status(struct process_state *state, const struct record *recor
     if (!is_count(warmup->elapsed_ns | warmup->remaining_ns | warmup->launches | warmup->kernel_ns))
         return false;
     state->status = record->status;
-    free(state->problem);
-    state->problem = record->tail_bytes ? text_valid(record->tail, record->tail_bytes) : NULL;
+    replace_text(&state->problem, record);
     recent_advance(&state->recent, record->status.now_ns);
     return true;
 }
@@ -270,6 +278,22 @@ static bool apply_parameters(struct process_state *state, const struct record *r
     return true;
 }
 
+static bool apply_joined(struct process_state *state, const struct record *record)
+{
+    if (record->joined.row >= state->row_count)
+        return false;
+    state->rows[record->joined.row].joined = record->joined;
+    replace_text(&state->rows[record->joined.row].unjoined, record);
+    return true;
+}
+
+static bool apply_later_runs(struct process_state *state, const struct record *record)
+{
+    state->later_runs = record->later_runs;
+    replace_text(&state->later_runs_problem, record);
+    return true;
+}
+
 static bool apply_stalls(struct process_state *state, const struct record *record)
 {
     uint32_t id = record->stalls.id;
@@ -414,6 +438,8 @@ static bool (*const appliers[])(struct process_state *, const struct record *) =
     [RECORD_RANGE_ROW] = apply_range_row,
     [RECORD_FAILURE] = apply_failure,
     [RECORD_EXACT] = apply_exact,
+    [RECORD_JOINED] = apply_joined,
+    [RECORD_LATER_RUNS] = apply_later_runs,
     [RECORD_PARAMETERS] = apply_parameters,
     [RECORD_ROW_STALLS] = apply_row_stalls,
 };
@@ -466,6 +492,7 @@ void process_state_deinit(struct process_state *state)
         free(state->stalls[i].pcs.bytes);
     for (size_t i = 0; i < state->row_count; i++) {
         free(state->rows[i].exact_problem);
+        free(state->rows[i].unjoined);
         free(state->rows[i].parameters);
     }
     for (size_t i = 0; i < state->failure_count; i++)
@@ -476,6 +503,7 @@ void process_state_deinit(struct process_state *state)
     free(state->rows);
     free(state->functions);
     free(state->damage);
+    free(state->later_runs_problem);
     free(state->problem);
     free(state->command);
 }

@@ -48,7 +48,9 @@ struct process_row {
     size_t parameter_bytes; /* half of that */
     bool has_exact;
     struct record_exact exact;
-    char *exact_problem;        /* why its capture failed; or NULL */
+    char *exact_problem; /* why its capture failed; or NULL */
+    struct record_joined joined;
+    char *unjoined;             /* why a later run gave it no counters; or NULL */
     uint64_t captured_launches; /* over all of its captures */
 };
 
@@ -75,7 +77,9 @@ struct process_state {
     struct record_status status;
     char *command;
     char *problem; /* the collector's; NULL if it has none */
-    char *damage;  /* why reading stopped before the end; NULL if it did not */
+    struct record_later_runs later_runs;
+    char *later_runs_problem; /* or NULL */
+    char *damage;             /* why reading stopped before the end; NULL if it did not */
 
     struct process_device *devices[RECORD_MAX_DEVICES]; /* by ordinal */
     size_t device_count;

@@ -34,6 +34,7 @@ struct reasons_setting {
     const char *problem; /* what keeps samplers off altogether, or NULL */
     const char *lacking; /* why the device lacks counters, if that may not be the chip; or NULL */
     bool running;
+    bool was_run_again; /* by --complete */
 };
 
 /* Why a sampler has nothing for a kernel with so many launches: a literal, or setting->problem. */

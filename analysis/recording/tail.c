@@ -172,6 +172,7 @@ static bool read_records(struct tail *tail, struct error *err)
     }
 
     bool ok = bytes < 0 ? fail_with_errno(tail, err) : report_result(tail, sound, err);
+    tail->whole_bytes = tail->offset;
     varying_grids_link(&tail->state);
     free(buffer);
     return ok;

@@ -12,6 +12,7 @@ struct tail {
     char *path;
     int fd;                /* open only while the process lives */
     off_t offset;          /* where the next record starts */
+    off_t whole_bytes;     /* the offset after the last poll that read any, even if it is closed */
     struct stat seen;      /* the file as it was at the last poll */
     struct phrase refusal; /* why the last poll could not read it, as a clause; or empty */
     struct process_state state;

@@ -105,16 +105,16 @@ void varying_grids_add(struct recent_row *sum, const struct recent_row *more)
         add_count(&sum->stalls.samples[i], more->stalls.samples[i]);
 }
 
-/* As the collector fills a history: the fewest that fit, of the powers of two. */
-static double launches_per_slot(const struct record_row *row)
+double varying_grids_launches_per_slot(uint64_t timed_launches)
 {
-    return exp2(ceil(log2(fmax((double)row->timed_launches / RECORD_HISTORY_SLOTS, 1))));
+    return exp2(ceil(log2(fmax((double)timed_launches / RECORD_HISTORY_SLOTS, 1))));
 }
 
 /* Lays a row's history over that of sum, in which `before` launches precede it. */
 static void add_history(struct record_row *sum, double before, const struct record_row *more)
 {
-    double own_width = launches_per_slot(more), width = launches_per_slot(sum);
+    double own_width = varying_grids_launches_per_slot(more->timed_launches);
+    double width = varying_grids_launches_per_slot(sum->timed_launches);
 
     for (uint32_t own = 0; own < more->history_slots; own++) {
         double from = before + own * own_width;
@@ -143,8 +143,10 @@ struct recent_row varying_grids_whole(const struct process_state *state, uint32_
         varying_grids_add(&sum, more);
         add_count(&sum.row.blocks, (uint64_t)fmin(blocks, 0x1p62));
     }
-    sum.row.history_slots = (uint32_t)fmin(
-        ceil((double)sum.row.timed_launches / launches_per_slot(&sum.row)), RECORD_HISTORY_SLOTS);
+    sum.row.history_slots =
+        (uint32_t)fmin(ceil((double)sum.row.timed_launches /
+                            varying_grids_launches_per_slot(sum.row.timed_launches)),
+                       RECORD_HISTORY_SLOTS);
     memset(sum.row.history_ns, 0, sizeof sum.row.history_ns);
 
     uint32_t id = lead;

@@ -11,6 +11,9 @@ static inline bool varying_grids_include(const struct record_row *row)
     return row->folded && row->blocks && row->shape.block[0] && row->launches;
 }
 
+/* As the collector fills a history: the fewest that fit, of the powers of two. */
+double varying_grids_launches_per_slot(uint64_t timed_launches);
+
 /* Sets each row's lead and next, and each function's joined_count. */
 void varying_grids_link(struct process_state *state);
 

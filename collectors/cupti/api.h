@@ -18,6 +18,7 @@
 
 #define API_DRIVER_CALLS(X)                                                                        \
     X(cuCtxSetCurrent)                                                                             \
+    X(cuCtxSynchronize)                                                                            \
     X(cuDeviceGet)                                                                                 \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDeviceGetCount)                                                                            \
@@ -30,6 +31,9 @@
     X(cuFuncGetAttribute)                                                                          \
     X(cuGetErrorString)                                                                            \
     X(cuInit)                                                                                      \
+    X(cuLaunchKernel)                                                                              \
+    X(cuModuleGetFunction)                                                                         \
+    X(cuModuleLoadData)                                                                            \
     X(cuThreadExchangeStreamCaptureMode)
 
 /* What the trace needs. */

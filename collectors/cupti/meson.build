@@ -8,6 +8,10 @@ cupti_sources = files(
   'lock.c',
   'pc.c',
   'pm.c',
+  'primer.c',
+  'range_batch.c',
+  'range_calls.c',
+  'range_group.c',
   'range_profiler.c',
   'redirect.c',
 )

@@ -3,8 +3,7 @@
  * GPU, so it hangs beside a kernel that waits for the host. One thread makes all these calls. */
 #pragma once
 
-#include "collectors/cupti/config.h"
-#include "collectors/record/exact.h"
+#include "collectors/cupti/range_group.h"
 
 struct range_profiler;
 
@@ -18,8 +17,7 @@ struct range_progress {
     size_t pass;
     bool is_retry; /* of this group */
     size_t retried_passes;
-    uint8_t *image; /* the group's passes so far */
-    size_t image_bytes;
+    struct range_image image; /* the group's passes so far */
 };
 
 /* Needs no GPU. Values that the chip lacks are left out. */

@@ -82,6 +82,7 @@ static _Thread_local struct {
     uint32_t correlation;
     bool is_real_launch;
     bool is_untraced;
+    bool has_made_context;
     struct launch_key *key;
     uint64_t slow_since_ns;   /* from when the call counts as held time; or 0 */
     uint64_t longest_slow_ns; /* if it takes longer, the cause is the program's own */
@@ -157,6 +158,49 @@ static bool park_if_due(struct hooks *hooks, enum kind kind, const CUpti_Callbac
     return is_admitted;
 }
 
+static void park_after_new_context(struct hooks *hooks, enum kind kind)
+{
+    enum new_context due = atomic_load_explicit(&hooks->new_context, memory_order_relaxed);
+
+    if (due && (due == NEW_CONTEXT_PARKS_ANY_CALL || kind >= BEGIN_CAPTURE) &&
+        atomic_exchange(&hooks->new_context, NEW_CONTEXT_NONE))
+        gate_park(&hooks->gate, (struct sync_point){ .follows_new_context = true });
+}
+
+static struct planned_launch count_by_plan(struct hooks *hooks, enum kind kind,
+                                           const CUpti_CallbackData *data)
+{
+    uint32_t device;
+
+    if (!call.is_real_launch || (kind != LAUNCH_KERNEL && kind != LAUNCH_CONFIGURED) ||
+        (hooks->settings->skip_ns &&
+         clock_wall_ns() < hooks->first_launch_ns + hooks->settings->skip_ns) ||
+        !data->symbolName || api.cuptiGetDeviceId(data->context, &device) != CUPTI_SUCCESS)
+        return (struct planned_launch){ 0 };
+
+    struct launch launch = launch_of(kind, data);
+    return planned_count(&hooks->planned, data->symbolName, device, &launch.shape);
+}
+
+/* Enters the gate in a later run of --complete. A pass may have been opened while the call waited
+ * there, and nothing may run in one unseen. */
+static void enter_by_plan(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+{
+    struct sync_point point = { .name = data->symbolName,
+                                .context = data->context,
+                                .planned = count_by_plan(hooks, kind, data) };
+    bool is_work = kind >= BEGIN_CAPTURE;
+
+    call.key = call.is_real_launch ? key_of(hooks, kind, data) : NULL;
+    for (bool parks = point.planned.is_wanted; !parks || !gate_park(&hooks->gate, point);
+         parks = true) {
+        gate_enter(&hooks->gate, is_work);
+        if (!is_work || !hooks->planned.parks_all || hooks->gate.abandoned)
+            return;
+        gate_leave(&hooks->gate);
+    }
+}
+
 /* Of the calling thread's launch; NULL if it has no key. */
 static struct skipped_count *skipped_count(struct hooks *hooks)
 {
@@ -188,7 +232,10 @@ static void enter(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     call.slow_since_ns = 0;
     if (call.is_real_launch && !hooks->first_launch_ns)
         atomic_compare_exchange_strong(&hooks->first_launch_ns, &(uint64_t){ 0 }, clock_wall_ns());
-    if (!call.is_real_launch || !park_if_due(hooks, kind, data))
+    park_after_new_context(hooks, kind);
+    if (hooks->planned.plan)
+        enter_by_plan(hooks, kind, data);
+    else if (!call.is_real_launch || !park_if_due(hooks, kind, data))
         gate_enter(&hooks->gate, kind >= BEGIN_CAPTURE);
     if (kind == END_CONTEXT)
         hooks->destroying++;
@@ -282,6 +329,9 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
 {
     CUresult result = *(const CUresult *)data->functionReturnValue;
 
+    if (call.has_made_context)
+        hooks->new_context = NEW_CONTEXT_PARKS_ANY_CALL;
+    call.has_made_context = false;
     if (ends_capture(kind, result))
         hooks->gate.captures--;
     if (kind == END_CONTEXT)
@@ -313,9 +363,9 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     if (result == CUDA_SUCCESS)
         keep_timers_true(hooks, kind, data);
     if (kind == WAIT && result == CUDA_SUCCESS)
-        checkpoint_after_wait(&hooks->checkpoint, &hooks->gate,
-                              hooks->kernel_launches + hooks->graph_launches,
-                              !hooks->settings->trace_only);
+        checkpoint_after_wait(
+            &hooks->checkpoint, &hooks->gate, hooks->kernel_launches + hooks->graph_launches,
+            !hooks->settings->trace_only && !settings_has_one_instrument(hooks->settings));
 }
 
 static void on_driver_call(struct hooks *hooks, CUpti_CallbackId id, const CUpti_CallbackData *data)
@@ -372,6 +422,13 @@ static void on_context_created(struct hooks *hooks, CUcontext context)
         if (!(contexts_devices(&hooks->contexts) >> device % 64 & 1))
             modules_forget_addresses(&hooks->modules, device);
         contexts_add(&hooks->contexts, context, device);
+        if (hooks->settings->instrument != SETTINGS_PC || hooks->planned.plan)
+            return;
+        /* Outside a call that has a callback, there is no telling when the driver's locks are free.
+         */
+        call.has_made_context = call.depth > 0;
+        if (!call.has_made_context)
+            hooks->new_context = NEW_CONTEXT_PARKS_WORK;
         return;
     }
     hooks->contexts.is_incomplete = true;

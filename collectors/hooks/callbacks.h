@@ -38,6 +38,14 @@ struct hooks {
     _Atomic uint64_t first_launch_ns; /* wall clock; 0 before it */
     _Atomic uint32_t latest_correlation, latest_launch;
 
+    /* For a first run with PC sampling alone, which starts before the program's timers do. */
+    _Atomic enum new_context {
+        NEW_CONTEXT_NONE,
+        NEW_CONTEXT_PARKS_ANY_CALL,
+        NEW_CONTEXT_PARKS_WORK,
+    } new_context;
+
+    struct planned planned;
     struct checkpoint checkpoint;
     struct trace trace;
     struct gate gate;

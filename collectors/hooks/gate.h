@@ -11,6 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "collectors/hooks/planned.h"
+
 #define GATE_LONGEST_WAIT_NS UINT64_C(5000000000)
 /* A timer that the program reads later than this many holds goes uncorrected. */
 #define GATE_RECENT_HOLDS 8192
@@ -20,6 +22,9 @@ struct sync_point {
     const char *name;       /* the kernel's, or NULL for a graph; it holds until the release */
     void *context;
     uint32_t context_id;
+    /* Only in a run with one instrument. */
+    bool follows_new_context;
+    struct planned_launch planned;
 };
 
 struct gate_holds {

@@ -12,6 +12,7 @@ hooks_sources = files(
   'nvtx.c',
   'other_profiler.c',
   'parameters.c',
+  'planned.c',
   'smi_index.c',
   'trace.c',
 )

@@ -5,7 +5,7 @@
 #include <semaphore.h>
 
 #include "collectors/inject/recorder.h"
-#include "collectors/sampling/sampler.h"
+#include "collectors/sampling/single.h"
 
 /* One of the worker's last jobs, for which a thread of the program waits. */
 struct last_job {
@@ -51,6 +51,7 @@ struct collector {
     } serializer;
 
     struct mux mux;
+    struct single single;
     struct totals totals;
     struct hooks hooks;
 };

@@ -91,7 +91,15 @@ static bool attach(struct collector *collector)
         return false;
     }
     launch_table_init(&hooks->launches, recorder_map_launch_counts(&collector->recorder));
+    /* Nobody times a later run, and its launcher bounds it. */
+    if (settings_has_one_instrument(&collector->settings) &&
+        planned_load(&hooks->planned, collector->recorder.folder))
+        hooks->gate.longest_wait_ns = hooks->planned.plan->limit_ns;
+    else if (!settings_has_trace(&collector->settings))
+        collector->settings.instrument = SETTINGS_MULTIPLEXED;
     if (callbacks_start(hooks, &fault) && trace_start(&hooks->trace, &fault)) {
+        if (!settings_has_trace(&collector->settings))
+            trace_stop();
         other_profiler_watch(worker_make_way);
         return true;
     }

@@ -71,7 +71,7 @@ void worker_make_way(void)
 static void stay_first_at_exit(struct collector *collector)
 {
     struct worker *worker = &collector->worker;
-    uint64_t digest = 1;
+    uint64_t digest = 1 + single_digest(&collector->single);
 
     SAMPLERS_EACH(sampler, &collector->mux)
         digest += 1 + sampler->schedule.began_ns + sampler->schedule.burst_ended_ns +
@@ -178,7 +178,8 @@ static void take_requests(struct collector *collector)
     size_t count = recorder_take_requests(&collector->recorder, requests, MOST_REQUESTS);
 
     for (size_t i = 0; i < count; i++)
-        mux_request(&collector->mux, &requests[i]);
+        if (requests[i].kind == RECORD_REQUEST_ZERO || !single_is_on(&collector->single))
+            mux_request(&collector->mux, &requests[i]);
     mux_follow_cutoff(&collector->mux);
 }
 
@@ -193,7 +194,9 @@ static void tick(struct collector *collector)
     write_if_due(collector);
     if (collector->worker.is_collecting)
         take_requests(collector);
-    if (is_sampling(collector))
+    if (is_sampling(collector) && single_is_on(&collector->single))
+        single_tick(&collector->single);
+    else if (is_sampling(collector))
         timed(&collector->mux, "rescheduling", mux_tick);
 }
 
@@ -210,7 +213,9 @@ static uint64_t work(struct collector *collector, const struct sync_point *point
         make_checkpoint(collector);
     }
     if (point) {
-        if (is_sampling(collector))
+        if (is_sampling(collector) && single_is_on(&collector->single))
+            single_sync_point(&collector->single, point);
+        else if (is_sampling(collector))
             mux_sync_point(mux, point);
         stay_first_at_exit(collector);
         gate_release(mux->gate);
@@ -249,6 +254,7 @@ static void wind_down(struct collector *collector, uint64_t drain_ns)
     if (gate_await_sync_point(mux->gate, 0, &unserved))
         gate_release(mux->gate);
     if (collector->worker.is_collecting) {
+        single_finish(&collector->single);
         mux_finish(mux, drain_ns);
         trace_consumer_collect_all(mux->totals);
         stale_samples_settle(mux->totals);
@@ -343,8 +349,10 @@ static void on_context_ending(void *listener, CUcontext context, unsigned own)
     worker->contexts_ending++;
     if (pthread_mutex_timedlock(&worker->mutex, &deadline) == 0) {
         callbacks_ignore_thread = true;
-        if (worker->is_collecting)
+        if (worker->is_collecting) {
+            single_context_ending(&collector->single, context, own);
             mux_context_ending(&collector->mux, context, own);
+        }
         callbacks_ignore_thread = false;
         pthread_mutex_unlock(&worker->mutex);
     } else {
@@ -366,13 +374,15 @@ void worker_init(struct collector *collector)
                    (struct callbacks_listener){ on_context_ending, stop_collecting, collector });
     mux_init(&collector->mux, &collector->hooks, &collector->totals,
              (struct mux_worker){ meanwhile, write_quickly, collector });
+    single_init(&collector->single, &collector->mux);
 }
 
 void worker_start(struct collector *collector, bool is_collecting)
 {
     collector->worker.is_collecting = is_collecting;
     trace_throttle_init(&collector->mux);
-    collector->hooks.launches.allows_sync_points = !collector->settings.trace_only;
+    collector->hooks.launches.allows_sync_points =
+        !collector->settings.trace_only && !single_is_on(&collector->single);
     collector->worker.pid = getpid();
     if (thread_start(run, collector, NULL)) {
         exit_hooks_install(at_exit);

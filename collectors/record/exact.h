@@ -3,7 +3,7 @@
 
 #include "collectors/record/format.h"
 
-/* What exact capture reads for one launch; collectors/cupti/range_profiler.c has NVIDIA's name for
+/* What exact capture reads for one launch; collectors/cupti/range_group.c has NVIDIA's name for
  * each. They come from several launches, and only those down to the clock are sure to come from the
  * same one.
  */
@@ -48,6 +48,17 @@ enum record_exact_value {
     RECORD_EXACT_L2_PCT,
 
     RECORD_EXACT_THREAD_INSTRUCTIONS,
+
+    /* Only a later run reads these, since it has no PM samples to give them. */
+    RECORD_EXACT_WARP_CYCLES,
+    RECORD_EXACT_WARP_INSTRUCTIONS,
+    RECORD_EXACT_SM_ACTIVE_PCT,
+    RECORD_EXACT_L2_PEAK_SECTORS_PER_S,
+    RECORD_EXACT_TENSOR_PCT,
+    RECORD_EXACT_ALU_PCT,
+    RECORD_EXACT_FMA_PCT,
+    RECORD_EXACT_FMA_HEAVY_PCT, /* the half of that pipe which also multiplies integers */
+    RECORD_EXACT_FP64_PCT,
     RECORD_EXACT_VALUE_COUNT,
 };
 
@@ -72,4 +83,51 @@ struct record_exact {
     double values[RECORD_EXACT_VALUE_COUNT];
 };
 
-static_assert(sizeof(struct record_exact) == 320, "stored layout");
+/* Whether it adds up over launches, unlike a ratio or a rate. */
+static inline bool record_exact_is_amount(enum record_exact_value id)
+{
+    switch (id) {
+    case RECORD_EXACT_DURATION_NS:
+    case RECORD_EXACT_DRAM_BYTES:
+    case RECORD_EXACT_LOCAL_LOAD_SECTORS:
+    case RECORD_EXACT_LOCAL_STORE_SECTORS:
+    case RECORD_EXACT_GLOBAL_LOAD_REQUESTS:
+    case RECORD_EXACT_GLOBAL_LOAD_SECTORS:
+    case RECORD_EXACT_GLOBAL_STORE_REQUESTS:
+    case RECORD_EXACT_GLOBAL_STORE_SECTORS:
+    case RECORD_EXACT_L2_SECTORS:
+    case RECORD_EXACT_SHARED_WAVEFRONTS:
+    case RECORD_EXACT_SHARED_CONFLICTS:
+    case RECORD_EXACT_THREAD_INSTRUCTIONS:
+    case RECORD_EXACT_WARP_CYCLES:
+    case RECORD_EXACT_WARP_INSTRUCTIONS:
+        return true;
+    default:
+        return id >= RECORD_EXACT_FP16_ADDS && id <= RECORD_EXACT_FP64_FMAS;
+    }
+}
+
+/* The launcher appends the next two, with the figures of later runs, to the files of processes that
+ * have ended. */
+
+enum record_joined_flag {
+    RECORD_JOINED_EXACT = 1 << 0,    /* its record_exact is of a later run */
+    RECORD_JOINED_ONE_PASS = 1 << 1, /* that has only what sampling would have given */
+    RECORD_JOINED_ESTIMATE = 1 << 2, /* of a few launches that differ, or of another process */
+};
+
+/* Key: row. Tail: why it still has no counters; or empty. */
+struct record_joined {
+    uint32_t row;
+    uint32_t flags;
+};
+
+/* In one file of a recording. Tail: sentences about those that failed or differed; or empty. */
+struct record_later_runs {
+    uint32_t count;
+    uint32_t reserved;
+};
+
+static_assert(sizeof(struct record_joined) == 8, "stored layout");
+static_assert(sizeof(struct record_later_runs) == 8, "stored layout");
+static_assert(sizeof(struct record_exact) == 392, "stored layout");

@@ -61,6 +61,8 @@ enum record_type {
     RECORD_HOST_CALL = 24, /* these two are in record/host.h */
     RECORD_HOST_GAP,
     RECORD_PARAMETERS = 50, /* record/parameters.h */
+    RECORD_JOINED = 60,     /* record/exact.h */
+    RECORD_LATER_RUNS,
 };
 
 /* Followed by the type's struct, then its tail, with no padding. Text tails have no final NUL and

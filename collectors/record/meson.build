@@ -2,7 +2,8 @@
 iberty_dep = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')
 
 record_sources = files(
-  'cubin_file.c', 'folder.c', 'nvinfo.c', 'redact.c', 'secret.c', 'settings.c', 'stall.c', 'symbol.c')
+  'cubin_file.c', 'folder.c', 'nvinfo.c', 'plan.c', 'redact.c', 'secret.c', 'settings.c',
+  'stall.c', 'symbol.c')
 record_dep = declare_dependency(
   link_with: static_library('record', record_sources,
     include_directories: root_include,

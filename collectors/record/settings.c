@@ -10,6 +10,11 @@
 #define LEAST_OVERHEAD_PCT 0.1
 #define MOST_SKIP_S        1e6
 
+const char *const settings_instruments[SETTINGS_INSTRUMENT_COUNT] = {
+    [SETTINGS_MULTIPLEXED] = "", [SETTINGS_PC] = "pc",         [SETTINGS_PM] = "pm",
+    [SETTINGS_RANGE] = "range",  [SETTINGS_REPLAY] = "replay",
+};
+
 /* Digits with at most one point, whatever the locale, which the unit may follow. Otherwise -1. */
 static double parse_amount(const char *text, const char *unit)
 {
@@ -81,6 +86,16 @@ static void read_rank(struct settings *settings)
     }
 }
 
+static enum settings_instrument read_instrument(void)
+{
+    const char *name = getenv(SETTINGS_ENV_INSTRUMENT);
+
+    for (enum settings_instrument i = 0; name && i < SETTINGS_INSTRUMENT_COUNT; i++)
+        if (strcmp(name, settings_instruments[i]) == 0)
+            return i;
+    return SETTINGS_MULTIPLEXED;
+}
+
 void settings_read(struct settings *settings)
 {
     const char *overhead = getenv(RECORD_ENV_OVERHEAD);
@@ -94,6 +109,11 @@ void settings_read(struct settings *settings)
         .exact = flag(RECORD_ENV_EXACT) && !flag(RECORD_ENV_TRACE_ONLY),
     };
     read_rank(settings);
+    settings->instrument = settings->trace_only ? SETTINGS_MULTIPLEXED : read_instrument();
+    if (settings->instrument != SETTINGS_MULTIPLEXED) {
+        settings->exact = false;
+        overhead = NULL;
+    }
     settings->overhead_is_bad =
         overhead && *overhead && !settings_parse_overhead(overhead, &settings->overhead_pct);
     settings->skip_is_bad = skip && *skip && !settings_parse_skip(skip, &settings->skip_ns);

@@ -6,11 +6,26 @@
 
 #define SETTINGS_ENV_DEBUG "WARPTOP_DEBUG"
 
+/* For the runs of --complete: the one instrument of a run, by its name in settings_instruments. */
+#define SETTINGS_ENV_INSTRUMENT "WARPTOP_INSTRUMENT"
+
+enum settings_instrument {
+    SETTINGS_MULTIPLEXED, /* the default: all take turns */
+    SETTINGS_PC,
+    SETTINGS_PM,
+    SETTINGS_RANGE,  /* one pass of the range profiler */
+    SETTINGS_REPLAY, /* all of its passes, by kernel replay */
+    SETTINGS_INSTRUMENT_COUNT,
+};
+
+extern const char *const settings_instruments[SETTINGS_INSTRUMENT_COUNT];
+
 struct settings {
     const char *folder; /* a recording to join, or NULL */
     const char *kernel_pattern;
     bool trace_only;
     bool exact;
+    enum settings_instrument instrument;
     double overhead_pct; /* 0 to trace all the time */
     bool overhead_is_bad;
     uint64_t skip_ns;
@@ -21,6 +36,17 @@ struct settings {
 };
 
 void settings_read(struct settings *settings);
+
+/* Whether sampling/single.h takes the multiplexer's place. */
+static inline bool settings_has_one_instrument(const struct settings *settings)
+{
+    return settings->instrument != SETTINGS_MULTIPLEXED && settings->instrument != SETTINGS_PM;
+}
+
+static inline bool settings_has_trace(const struct settings *settings)
+{
+    return settings->instrument != SETTINGS_RANGE && settings->instrument != SETTINGS_REPLAY;
+}
 
 /* The launcher checks its options with these too. */
 #define SETTINGS_OVERHEAD_WANTED "a percentage from 0.1 to 100, such as 5"

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "collectors/cupti/primer.h"
 #include "collectors/record/symbol.h"
 #include "collectors/sampling/quiesce.h"
 #include "collectors/sampling/session.h"
@@ -278,7 +279,8 @@ enum kernel_origin exact_classify(void *mux, struct gpu *gpu, const trace_kernel
     const struct sampler *sampler = sampler_of(mux, gpu);
     const struct latest_capture *latest = &sampler->mux->capture;
 
-    if (sampler->session.exact && kernel->name && strcmp(kernel->name, "WaitNs") == 0)
+    if (primer_is_named(kernel->name) ||
+        (sampler->session.exact && kernel->name && strcmp(kernel->name, "WaitNs") == 0))
         return KERNEL_OF_CUPTI;
     if (sampler == latest->sampler && kernel->end >= latest->from_ns &&
         kernel->start <= latest->until_ns)

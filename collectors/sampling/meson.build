@@ -9,5 +9,7 @@ sampling_sources = files(
   'quiesce.c',
   'sampler.c',
   'session.c',
+  'single.c',
+  'single_range.c',
   'trace_throttle.c',
 )

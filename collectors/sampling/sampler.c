@@ -10,6 +10,7 @@ struct sampler *sampler_of(struct mux *mux, struct gpu *gpu)
         sampler->session.record.access =
             mux->settings->trace_only ? RECORD_ACCESS_TRACE_ONLY : RECORD_ACCESS_UNTRIED;
         sampler->session.lock = -1;
+        sampler->session.pc_failed = mux->settings->instrument == SETTINGS_PM;
         schedule_init(&sampler->schedule, 0);
         /* Last: a child that is forked just now closes the lock of any sampler that has a GPU. */
         __atomic_store_n(&sampler->gpu, gpu, __ATOMIC_RELEASE);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "collectors/cupti/lock.h"
+#include "collectors/cupti/primer.h"
 #include "collectors/sampling/bursts.h"
 #include "collectors/totals/row_stalls.h"
 #include "collectors/totals/skipped_totals.h"
@@ -105,7 +106,7 @@ static void take_samples(void *context, const struct pc_samples *samples)
     struct totals *totals = sampler->mux->totals;
     uint32_t device = sampler->gpu->device.ordinal;
 
-    if (!sampler->session.discards_samples &&
+    if (!sampler->session.discards_samples && !primer_is_named(samples->function) &&
         !stale_samples_take(totals, device, samples, sampler->session.undrained_from_ns))
         stalls_add(&totals->stalls, device, samples, sampler->session.undrained_from_ns);
 }
@@ -282,7 +283,7 @@ bool session_begin(struct sampler *sampler, struct slice slice)
     if (mux->gate->abandoned ||
         !(is_pc ? begin_pc(sampler, slice.period) : begin_pm(sampler, slice)))
         return false;
-    if (!session->pc_failed) {
+    if (!session->pc_failed || mux->settings->instrument == SETTINGS_PM) {
         session->record.access = *session->pm_why.text ? RECORD_ACCESS_FAILED : RECORD_ACCESS_OK;
         session->why = session->pm_why;
     }

@@ -62,18 +62,20 @@ def collector():
 
 @pytest.fixture
 def record(warptop, program, tmp_path):
-    """Runs steps under `warptop record`, and checks that the program ended in its own way."""
+    """Runs steps or a script under `warptop record`, and checks that it ended in its own way."""
 
-    def run(*steps, options=(), **settings):
+    def run(*steps, options=(), script=None, streams=None, **settings):
         snapshot, notes = tmp_path / "run.json", tmp_path / "notes"
         snapshot.unlink(missing_ok=True)
         notes.write_text("")
         done = warptop(
-            *("record", "-o", snapshot, *options, "--", program, *steps),
+            *("record", "-o", snapshot, *options, "--"),
+            *(("sh", "-c", script) if script else (program, *steps)),
             env=standin.environment(notes=notes, **settings),
+            **streams or {},
         )
         assert done.returncode == OWN_STATUS, done.stderr
-        assert done.stdout.splitlines()[-1].startswith("ran ")
+        assert script or done.stdout.splitlines()[-1].startswith("ran ")
         profile = Profile(json.loads(snapshot.read_text()))
         return Run(done.stdout, done.stderr, profile, notes.read_text().splitlines(), snapshot)
 

@@ -17,6 +17,8 @@ NOT_CALLED = {
     *("cuptiRangeProfilerPushRange", "cuptiRangeProfilerPopRange"),  # see test_cupti_12.py
     *("cuptiGetResultString", "cuptiUnsubscribe", "cuptiProfilerHostGetSupportedChips"),
 }
+# Only --complete makes them; see test_complete.py.
+OF_THE_PRIMER = {"cuModuleLoadData", "cuModuleGetFunction", "cuLaunchKernel", "cuCtxSynchronize"}
 # Their failure costs no figure.
 HARMLESS = {
     *("cuThreadExchangeStreamCaptureMode", "cuptiGetVersion", "cuptiProfilerHostDeinitialize"),
@@ -63,10 +65,10 @@ def test_a_drain_that_meets_a_pc_with_no_name_costs_nothing(record, uses):
 
 
 def test_the_tables_name_only_calls_that_exist():
-    assert NOT_CALLED | HARMLESS | set(WORDS) < set(CALLS)
+    assert NOT_CALLED | OF_THE_PRIMER | HARMLESS | set(WORDS) < set(CALLS)
 
 
-@pytest.mark.parametrize("call", sorted(set(CALLS) - NOT_CALLED - HARMLESS))
+@pytest.mark.parametrize("call", sorted(set(CALLS) - NOT_CALLED - OF_THE_PRIMER - HARMLESS))
 def test_a_call_that_always_fails_is_explained(record, warptop, call):
     run = record(*WORK, options=options_for(call), fail=f"{call}={UNKNOWN}")
     assert f"failed {call}" in run.notes

@@ -15,7 +15,17 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 # lie directly in a top folder come last.
 LAYERS = {
     "collectors": ["record", "cupti", "policy", "hooks", "totals", "sampling", "inject", "probe"],
-    "analysis": ["util", "code", "emulation", "model", "recording", "findings", "diff", "output"],
+    "analysis": [
+        "util",
+        "code",
+        "emulation",
+        "model",
+        "recording",
+        "completion",
+        "findings",
+        "diff",
+        "output",
+    ],
     "tui": ["util", "widgets", "session", "views", "app", "completions"],
 }
 

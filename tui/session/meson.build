@@ -16,6 +16,7 @@ tui_sources += files(
   'rerun/run_history.c',
   'rerun/watcher.c',
   'run/archive.c',
+  'run/completion.c',
   'run/driver.c',
   'run/ending.c',
   'run/excerpt.c',

@@ -61,7 +61,8 @@ static json_t *write_metrics(struct schema_slot slot)
 
     for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
         slot.member = &kernel->metrics[id];
-        if (kernel->capture.state != PROFILE_CAPTURE_NONE || !metric_needs_capture(id))
+        if (kernel->capture.state != PROFILE_CAPTURE_NONE || !metric_needs_capture(id) ||
+            kernel->metrics[id].source != READING_UNKNOWN)
             json_object_set_new(object, metric_table[id].name, write_reading(slot));
     }
     return object;

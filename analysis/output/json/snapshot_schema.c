@@ -341,6 +341,8 @@ const struct schema_field snapshot_schema[] = {
     { FIELD(struct profile, by_range, schema_flag) },
     { FIELD(struct profile, exit_status, schema_nonzero) },
     { FIELD(struct profile, exit_signal, schema_nonzero) },
+    { FIELD(struct profile, later_runs, schema_nonzero) },
+    { FIELD(struct profile, later_runs_problem, schema_text) },
     { LIST(struct profile, processes, process_count, process), .initial = &initial_process },
     { LIST(struct profile, devices, device_count, device), .initial = &initial_device },
     { LIST(struct profile, functions, function_count, function), .initial = &initial_function,

@@ -215,7 +215,8 @@ void details_add_capture(struct doc *doc, const struct profile_capture *capture)
     doc_begin(doc, DOC_FIELD, "Exact");
     if (capture->state == PROFILE_CAPTURE_DONE || capture->state == PROFILE_CAPTURE_PARTIAL)
         doc_add(doc, "%scaptured in %s", capture->state == PROFILE_CAPTURE_PARTIAL ? "partly " : "",
-                phrase_counted(capture->passes_done, "pass", "passes").text);
+                capture->passes_done ? phrase_counted(capture->passes_done, "pass", "passes").text
+                                     : "a later run, by replay");
     else if (capture->passes_done && capture->passes)
         doc_add(doc, "%u of %u passes done", capture->passes_done, capture->passes);
     else if (capture->state == PROFILE_CAPTURE_WAITING ||

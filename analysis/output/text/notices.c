@@ -229,6 +229,7 @@ void notices_add_problems(struct doc *doc, const struct profile *profile,
     }
     add_noted(doc, "no counters on ", &devices);
     add_problem(doc, "", job_cupti_note(profile));
+    add_problem(doc, "", profile->later_runs_problem);
     add_cut_short(doc, profile);
 }
 

@@ -127,6 +127,14 @@ CUresult cuModuleLoad(CUmodule *module, const char *path)
     return DONE;
 }
 
+/* Only the collector calls it, and CUPTI's callbacks are then ignored. */
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    DRIVER_CALL(cuModuleLoadData);
+    *module = make(sizeof **module);
+    return DONE;
+}
+
 /* The next function gets the address of the latest. Only PC sampling makes CUPTI forget that. */
 CUresult cuModuleUnload(CUmodule module)
 {
@@ -192,7 +200,9 @@ CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned
                       .function = f,
                       .grid = grid_x,
                       .block = block_x,
-                      .end_ns = *(const uint64_t *)(arguments ? arguments[0] : extra[1]) });
+                      .end_ns = arguments || extra
+                                    ? *(const uint64_t *)(arguments ? arguments[0] : extra[1])
+                                    : CLOCK_US });
     return DONE;
 }
 

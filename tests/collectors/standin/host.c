@@ -204,8 +204,11 @@ static double sampled_value(const char *metric, uint64_t busy_ns, uint64_t inter
     return (double)busy_ns * (strstr(metric, "warps_active") ? 32 : 0.5);
 }
 
-static double exact_value(const char *metric)
+static double exact_value(const char *metric, uint64_t launch_ns)
 {
+    if (standin_setting("STANDIN_TIMED", 0) &&
+        (strstr(metric, "time_duration") || strstr(metric, "dram__bytes")))
+        return (double)launch_ns;
     if (strstr(metric, "per_inst_executed"))
         return 16;
     return strstr(metric, "cycles_elapsed") ? 2e9 : 50;
@@ -227,6 +230,6 @@ cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Par
             is_sampled ? sampled_value(params->ppMetricNames[i], image->busy_ns[params->rangeIndex],
                                        image->interval_ns)
             : is_nan   ? NAN
-                       : exact_value(params->ppMetricNames[i]);
+                       : exact_value(params->ppMetricNames[i], image->busy_ns[params->rangeIndex]);
     return CUPTI_SUCCESS;
 }

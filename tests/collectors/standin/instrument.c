@@ -23,11 +23,13 @@ static bool sample(const struct standin_work *work)
     if (instrument->kind == INSTRUMENT_PC) {
         if (standin_setting("STANDIN_SILENCED", 0))
             return false;
+        work->function->device = instrument->device;
         work->function->samples +=
             standin.traces_kernels && STANDIN_VERSION < 26 ? 0 : SAMPLES_PER_LAUNCH;
     } else if (instrument->is_running) {
         standin_require(!work->graph, "a graph launch under the range profiler");
-        instrument->launches++;
+        instrument->launch_ns[instrument->launches++ % INSTRUMENT_MOST_RANGES] =
+            work->end_ns - work->start_ns;
     }
     return true;
 }

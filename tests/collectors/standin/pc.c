@@ -28,11 +28,11 @@ static struct instrument *sampler_of(CUcontext context)
     return pc;
 }
 
-static void hand_over(CUpti_PCSamplingData *data)
+static void hand_over(CUpti_PCSamplingData *data, CUcontext context)
 {
     data->totalNumPcs = data->remainingNumPcs = 0;
     for (CUfunction function = standin.functions; function; function = function->next) {
-        if (function->samples == 0)
+        if (function->samples == 0 || function->device != context->device)
             continue;
         if (data->totalNumPcs == data->collectNumPcs) {
             data->remainingNumPcs++;
@@ -80,7 +80,7 @@ CUptiResult cuptiPCSamplingDisable(CUpti_PCSamplingDisableParams *params)
     standin_lock();
     standin.has_pc = standin.is_disabling_pc = false;
     if (pc->buffer && !result)
-        hand_over(pc->buffer);
+        hand_over(pc->buffer, params->ctx);
     instrument_disable(pc);
     return result;
 }
@@ -136,6 +136,6 @@ CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams *params)
     sampler_of(params->ctx);
     if (standin_fault("null_name") && !copy_missing_name())
         return CUPTI_ERROR_OUT_OF_MEMORY;
-    hand_over(params->pcSamplingData);
+    hand_over(params->pcSamplingData, params->ctx);
     return CUPTI_SUCCESS;
 }

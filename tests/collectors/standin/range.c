@@ -1,5 +1,6 @@
 /* range.c: the stand-in's range profiler. It only counts the launches of a pass, and like
  * the real one, it says nothing of those that it has no room for. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "tests/collectors/standin/instrument.h"
@@ -30,7 +31,7 @@ cuptiRangeProfilerGetCounterDataSize(CUpti_RangeProfiler_GetCounterDataSize_Para
     CUPTI_CALL;
     STANDIN_LOCKED;
     PROFILER(params)->knows_layout = true;
-    params->counterDataSize = sizeof(struct image);
+    params->counterDataSize = sizeof(struct image) + sizeof PROFILER(params)->launch_ns;
     return CUPTI_SUCCESS;
 }
 
@@ -48,7 +49,11 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params *pa
     STANDIN_LOCKED;
     standin_require(PROFILER(params)->knows_layout,
                     "an image's size was not asked after an enable");
-    standin_require(params->replayMode != CUPTI_KernelReplay, "kernel replay");
+    standin_require(params->maxRangesPerPass <= INSTRUMENT_MOST_RANGES, "too many ranges");
+    if (params->replayMode == CUPTI_KernelReplay) {
+        standin_require(standin_setting("STANDIN_MAY_REPLAY", 0), "kernel replay");
+        standin_note("replays", "range");
+    }
     PROFILER(params)->buffer = params->pCounterDataImage;
     ((struct image *)params->pCounterDataImage)->capacity = params->maxRangesPerPass;
     return CUPTI_SUCCESS;
@@ -104,6 +109,7 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params *
     struct image *image = PROFILER(params)->buffer;
     size_t launches = PROFILER(params)->launches + (standin_fault("extra_kernel") != 0);
 
+    memcpy(image->busy_ns, PROFILER(params)->launch_ns, sizeof PROFILER(params)->launch_ns);
     /* Under driver 580, CUPTI 12 makes no range of its own. */
     image->count = STANDIN_VERSION < 130000 ? PROFILER(params)->has_pushed_range
                                             : MIN(launches, image->capacity);

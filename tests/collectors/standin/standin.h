@@ -27,6 +27,7 @@ struct CUfunc_st {
     uint64_t crc;
     CUfunction sampled_as; /* itself, or unloaded code that had its address */
     uint32_t samples;      /* that PC sampling has yet to hand over */
+    uint32_t device;       /* that those are of */
     CUfunction next;
 };
 

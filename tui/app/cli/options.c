@@ -21,6 +21,11 @@ const struct command_option option_trace_only = {
     .help = "time launches, and leave the GPU's counters alone",
 };
 
+const struct command_option option_complete = {
+    .name = "complete",
+    .help = "run it again, quietly, until every figure is in",
+};
+
 const struct command_option option_exact = {
     .name = "exact",
     .help = "count exactly; a few launches of each kernel run alone",
@@ -104,6 +109,7 @@ struct run_spec options_run_spec(const struct arguments *arguments)
         .sources = options_sources(arguments),
         .trace_only = arguments_value(arguments, &option_trace_only) != NULL,
         .exact = arguments_value(arguments, &option_exact) != NULL,
+        .complete = arguments_value(arguments, &option_complete) != NULL,
         .overhead = arguments_value(arguments, &option_overhead),
         .skip = arguments_value(arguments, &option_skip),
     };

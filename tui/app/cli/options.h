@@ -7,6 +7,7 @@
 
 extern const struct command_option option_kernel;
 extern const struct command_option option_trace_only;
+extern const struct command_option option_complete;
 extern const struct command_option option_exact;
 extern const struct command_option option_overhead;
 extern const struct command_option option_skip;
@@ -20,8 +21,8 @@ extern const struct command_option option_text_or_json;
 
 /* For the list of every command that runs a program. */
 #define OPTIONS_OF_A_RUN                                                                           \
-    &option_kernel, &option_exact, &option_trace_only, &option_overhead, &option_skip,             \
-        &option_sudo, &option_source_map, &option_embed_source
+    &option_kernel, &option_complete, &option_exact, &option_trace_only, &option_overhead,         \
+        &option_skip, &option_sudo, &option_source_map, &option_embed_source
 
 bool options_wants_json(const struct arguments *arguments);
 

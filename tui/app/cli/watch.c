@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "analysis/output/report.h"
+#include "tui/session/run/completion.h"
 #include "tui/session/run/ending.h"
 #include "tui/util/end_signal.h"
 #include "tui/util/message.h"
@@ -39,6 +40,7 @@ int watch_program(struct run_spec *spec, const char *title, struct rerun *rerun,
     struct run run;
 
     spec->own_terminal = terminal_available();
+    completion_warn(spec);
 
     int status = rerun_build_first(rerun);
     if (status != 0)
@@ -60,6 +62,7 @@ int watch_program(struct run_spec *spec, const char *title, struct rerun *rerun,
                           "To watch from another terminal: warptop attach %d",
                           run.program->pid);
         run_wait(&run, -1);
+        completion_run(&run);
         status = ending_conclude(&run, write_report, out);
     }
     rerun_print_change(rerun, feed_profile(run.feed, FEED_WHOLE_RUN),

@@ -7,6 +7,7 @@
 #include "analysis/output/report.h"
 #include "analysis/util/replace.h"
 #include "tui/app/cli/options.h"
+#include "tui/session/run/completion.h"
 #include "tui/session/run/ending.h"
 #include "tui/util/message.h"
 
@@ -75,6 +76,7 @@ static int follow(struct run *run, const char *metrics)
             export_metrics(run, metrics, &exporting);
         }
     } while (run_wait(run, metrics ? EXPORT_EVERY_MS : -1));
+    completion_run(run);
 
     int status = ending_conclude(run, report_summary, stderr);
     if (metrics)
@@ -91,6 +93,7 @@ static int record(const struct arguments *arguments, struct error *err)
     spec.snapshot_path = arguments_value(arguments, &option_output);
     if (!check_outputs(spec.snapshot_path, metrics, err))
         return COMMAND_ERROR;
+    completion_warn(&spec);
 
     int status = W_EXITCODE(run_init(&run, &spec, NULL, err), 0);
     if (status != 0) {

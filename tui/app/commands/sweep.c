@@ -15,6 +15,7 @@
 #include "tui/app/cli/progress.h"
 #include "tui/session/rerun/build.h"
 #include "tui/session/rerun/parameters.h"
+#include "tui/session/run/completion.h"
 #include "tui/util/message.h"
 
 enum {
@@ -150,14 +151,19 @@ static void warn_if_stale(struct sweeper *sweeper, size_t combination)
     free(path);
 }
 
+static bool may_go_on(struct sweeper *sweeper)
+{
+    sweeper->stopped = !progress_report(&sweeper->progress, sweeper->sweep.row_count,
+                                        sweeper->parameters.combinations);
+    return !sweeper->stopped;
+}
+
 /* Returns whether it ended with a status of 0. */
 static bool await(struct sweeper *sweeper, struct program *program)
 {
-    do {
-        sweeper->stopped = !progress_report(&sweeper->progress, sweeper->sweep.row_count,
-                                            sweeper->parameters.combinations);
-    } while (!sweeper->stopped && program_wait(program, POLL_MS));
-    build_halt(program);
+    while (may_go_on(sweeper) && program_wait(program, POLL_MS))
+        continue;
+    program_halt(program);
     return !sweeper->stopped && program->status == 0;
 }
 
@@ -202,6 +208,22 @@ static bool build_for_values(struct sweeper *sweeper)
     return built;
 }
 
+static void complete(struct sweeper *sweeper, struct run *run)
+{
+    struct completion completion;
+
+    completion_start(&completion, run);
+    while (may_go_on(sweeper) && completion_step(&completion, POLL_MS))
+        continue;
+    completion_cancel(&completion);
+
+    const char *problem = feed_profile(run->feed, FEED_WHOLE_RUN)->later_runs_problem;
+    if (problem && !sweeper->stopped) {
+        progress_clear(&sweeper->progress);
+        message_print("row %zu: %s", sweeper->sweep.row_count + 1, problem);
+    }
+}
+
 /* False only for what would end every run alike. */
 static bool measure(struct sweeper *sweeper, struct run *run)
 {
@@ -209,6 +231,8 @@ static bool measure(struct sweeper *sweeper, struct run *run)
     struct error err;
 
     program_settle(run->program);
+    if (succeeded && run->spec->complete)
+        complete(sweeper, run);
     feed_set_exit(run->feed, run->program->status);
 
     bool read = feed_poll(run->feed, &err);
@@ -296,6 +320,15 @@ static int sweep(const struct arguments *arguments, struct error *err)
         .build = arguments_value(arguments, &option_build),
         .keep = arguments_value(arguments, &option_keep),
     };
+
+    if (arguments_value(arguments, &option_exact) &&
+        !arguments_value(arguments, &option_complete)) {
+        error_set(err,
+                  "a sweep takes --exact only with --complete: by itself, that would change the "
+                  "times that are compared.");
+        return COMMAND_ERROR;
+    }
+
     int status =
         read_parameters(&sweeper) && prepare_folder(&sweeper) ? run_all(&sweeper) : COMMAND_ERROR;
 
@@ -311,9 +344,9 @@ const struct command command_sweep = {
     .details = "{NAME} is replaced in --build and in the program's command. For example:\n"
                "  warptop sweep --param CAP=32,64,128 \\\n"
                "      --build 'nvcc -maxrregcount={CAP} app.cu -o app' -- ./app\n",
-    .options =
-        COMMAND_OPTIONS(&option_param, &option_build, &option_by, &option_keep, &option_format,
-                        &option_kernel, &option_trace_only, &option_skip, &option_sudo),
+    .options = COMMAND_OPTIONS(&option_param, &option_build, &option_by, &option_keep,
+                               &option_format, &option_kernel, &option_complete, &option_exact,
+                               &option_trace_only, &option_skip, &option_sudo),
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .word = COMMAND_WORD_PROGRAM,

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -14,15 +15,18 @@
 #include <unistd.h>
 
 #include "analysis/util/memory.h"
+#include "analysis/util/strbuf.h"
 #include "tui/session/program/inherited.h"
 #include "tui/session/program/keeper.h"
 #include "tui/session/program/log.h"
+#include "tui/util/clock.h"
 #include "tui/util/status.h"
 
 enum {
     MOST_BEHIND_BYTES = 1 << 20,
     CATCH_UP_BYTES = 1 << 16,
     SETTLE_MS = 1000,
+    PATIENCE_MS = 1000,
 };
 
 static void lose_keeper(struct program *program)
@@ -56,6 +60,7 @@ static bool receive(struct program *program, int flags)
     switch (event.kind) {
     case KEEPER_STARTED:
         program->pid = event.value;
+        program->started_ms = clock_ms(CLOCK_MONOTONIC);
         break;
     case KEEPER_FAILED:
         program->start_error = event.value;
@@ -63,6 +68,7 @@ static bool receive(struct program *program, int flags)
     case KEEPER_ENDED:
         program->ended = true;
         program->status = event.value;
+        program->ran_ms = clock_ms(CLOCK_MONOTONIC) - program->started_ms;
         break;
     case KEEPER_LOG_FAILED:
         program->log_error = event.value;
@@ -109,11 +115,13 @@ static bool hold_signals(struct program *program)
     return program->signals_fd >= 0 && sigprocmask(SIG_BLOCK, &set, &program->mask_before) == 0;
 }
 
-static void relay_signals(const struct program *program)
+static void relay_signals(struct program *program)
 {
     struct signalfd_siginfo info;
 
     while (program->signals_fd >= 0 && read(program->signals_fd, &info, sizeof info) > 0) {
+        program->was_interrupted |= info.ssi_signo == SIGHUP || info.ssi_signo == SIGINT ||
+                                    info.ssi_signo == SIGQUIT || info.ssi_signo == SIGTERM;
         if (!program->ended && (pid_t)info.ssi_pid != getpid())
             send_request(program,
                          (struct keeper_request){ KEEPER_RELAY, (int)info.ssi_signo,
@@ -281,4 +289,37 @@ void program_stop(struct program *program)
                  (struct keeper_request){ .kind = KEEPER_STOP, .signal = firmer[program->stops] });
     if (program->stops + 1 < COUNT(firmer))
         program->stops++;
+    program->was_interrupted = true;
+}
+
+void program_halt(struct program *program)
+{
+    for (int attempt = 0; attempt < 3 && program_running(program); attempt++) {
+        program_stop(program);
+        program_wait(program, PATIENCE_MS);
+    }
+}
+
+/* 0 if there is no such process. */
+static int parent_of(int pid)
+{
+    FILE *file = fopen(phrase_printf("/proc/%d/status", pid).text, "re");
+    char line[256];
+    int parent = 0;
+
+    while (file && !parent && fgets(line, sizeof line, file)) {
+        if (strncmp(line, "PPid:", strlen("PPid:")) == 0)
+            parent = (int)strtol(line + strlen("PPid:"), NULL, 10);
+    }
+    if (file)
+        fclose(file);
+    return parent;
+}
+
+/* The keeper adopts the program's orphans. */
+bool program_has_descendant(const struct program *program, int pid)
+{
+    while (pid > 1 && pid != program->keeper)
+        pid = parent_of(pid);
+    return program->socket >= 0 && pid == program->keeper;
 }

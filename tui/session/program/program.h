@@ -12,9 +12,11 @@
 struct program {
     int pid;
     bool ended;
-    int status;    /* once it has ended, as waitpid gives it */
-    bool lost;     /* the keeper was killed, so the status is not known */
-    int log_fd;    /* or -1 */
+    int status;           /* once it has ended, as waitpid gives it */
+    bool lost;            /* the keeper was killed, so the status is not known */
+    bool was_interrupted; /* it was asked to end, or warptop was */
+    double ran_ms;        /* once it has ended: until that was noticed */
+    int log_fd;           /* or -1 */
     int log_error; /* the errno with which writing the log failed, so that output is missing; or 0
                     */
     /* For sudo, which its user may not be allowed to signal: signals go to that process under it.
@@ -25,6 +27,7 @@ struct program {
     pid_t keeper;
     int socket; /* -1 once the keeper has ended */
     int start_error;
+    double started_ms;
     size_t stops;
     int master;
     off_t log_offset;
@@ -64,6 +67,12 @@ void program_destroy(struct program *program);
 /* Waits for the program's end, for at most timeout_ms (-1: no limit), and may return early. Signals
  * sent to warptop alone are passed on to it. Returns program_running. */
 bool program_wait(struct program *program, int timeout_ms);
+
+/* Stops it, and waits a few seconds at most. */
+void program_halt(struct program *program);
+
+/* Whether it started that process, directly or not, and that still lives. */
+bool program_has_descendant(const struct program *program, int pid);
 
 /* After the program's end, gives the processes that it started a moment to follow it. */
 void program_settle(struct program *program);

@@ -10,10 +10,6 @@
 #include "analysis/util/memory.h"
 #include "tui/session/run/excerpt.h"
 
-enum {
-    PATIENCE_MS = 1000
-};
-
 struct program *build_start(const char *command, char *const *arguments, size_t count,
                             struct error *err)
 {
@@ -36,18 +32,10 @@ struct program *build_start(const char *command, char *const *arguments, size_t 
     return build;
 }
 
-void build_halt(struct program *program)
-{
-    for (int attempt = 0; attempt < 3 && program_running(program); attempt++) {
-        program_stop(program);
-        program_wait(program, PATIENCE_MS);
-    }
-}
-
 void build_destroy(struct program *build)
 {
     if (build)
-        build_halt(build);
+        program_halt(build);
     program_destroy(build);
 }
 

@@ -17,6 +17,3 @@ void build_destroy(struct program *build);
 /* Why a program that has ended with a status other than 0 failed, in one line: the error in its
  * log, or else its signal or exit status and the log's last line. The caller frees it. */
 char *build_explain(const struct program *program);
-
-/* Stops a program, more firmly each second, and waits for that. */
-void build_halt(struct program *program);

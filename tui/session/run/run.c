@@ -13,7 +13,6 @@
 #include "analysis/output/json/snapshot.h"
 #include "analysis/util/memory.h"
 #include "collectors/record/redact.h"
-#include "collectors/record/settings.h"
 #include "tui/session/program/inherited.h"
 #include "tui/session/run/archive.h"
 #include "tui/session/run/installed.h"
@@ -68,10 +67,22 @@ static void remove_empty_log(struct run *run)
         unlink(run->log_path);
 }
 
+static bool write_plan(const struct run *run, struct error *err)
+{
+    const struct run_plan *plan = run->spec->plan;
+    int fd = openat(run->recording.fd, PLAN_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    FILE *file = fd < 0 ? NULL : memory_check(fdopen(fd, "w"));
+    bool ok = file && fwrite(plan, plan_bytes(plan->count), 1, file) == 1;
+
+    return (file && fclose(file) == 0 && ok) ||
+           error_set(err, "cannot write to %s: %s.", run->recording.path, strerror(errno));
+}
+
 /* Returns 0 or an errno. */
 static int start_program(struct run *run, const char *collector)
 {
     const char *nvtx = getenv(RECORD_ENV_NVTX);
+    enum settings_instrument instrument = run->spec->complete ? SETTINGS_PC : run->spec->instrument;
     const struct program_setting settings[] = {
         { INJECTION_VARIABLE, collector },
         { RECORD_ENV_FOLDER, run->recording.path },
@@ -79,6 +90,7 @@ static int start_program(struct run *run, const char *collector)
         { RECORD_ENV_KERNEL, run->spec->kernel_pattern },
         { RECORD_ENV_TRACE_ONLY, run->spec->trace_only ? "1" : NULL },
         { RECORD_ENV_EXACT, run->spec->exact ? "1" : NULL },
+        { SETTINGS_ENV_INSTRUMENT, instrument ? settings_instruments[instrument] : NULL },
         { RECORD_ENV_OVERHEAD, run->spec->overhead },
         { RECORD_ENV_SKIP, run->spec->skip },
         { 0 },
@@ -152,6 +164,12 @@ int run_init(struct run *run, const struct run_spec *spec, const char *last_stem
                        "one or the other.");
         return status;
     }
+    if (spec->complete && (spec->trace_only || spec->overhead)) {
+        error_set(err, "--complete fetches every figure, and %s.\nGive one or the other.",
+                  spec->trace_only ? "--trace-only leaves the GPU's counters alone"
+                                   : "--overhead leaves launches untraced");
+        return status;
+    }
     if (spec->overhead && !settings_parse_overhead(spec->overhead, &(double){ 0 })) {
         error_set(err, "--overhead needs %s, not '%s'.", SETTINGS_OVERHEAD_WANTED, spec->overhead);
         return status;
@@ -162,7 +180,7 @@ int run_init(struct run *run, const struct run_spec *spec, const char *last_stem
     }
     if (installed_find(INSTALLED_COLLECTOR, err, collector) && run_can_inject(collector, err) &&
         (!spec->snapshot_path || snapshot_check_path(spec->snapshot_path, err)) &&
-        run_folder_create(&run->recording, err) &&
+        run_folder_create(&run->recording, err) && (!spec->plan || write_plan(run, err)) &&
         feed_open(run->recording.path, spec->kernel_pattern, err, &run->feed) &&
         feed_set_sources(run->feed, &spec->sources, err) &&
         (!spec->own_terminal || open_log(run, last_stem, err))) {

@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 #include "analysis/feed.h"
+#include "collectors/record/plan.h"
+#include "collectors/record/settings.h"
 #include "tui/session/program/program.h"
 #include "tui/session/run/run_folder.h"
 
@@ -18,6 +20,9 @@ struct run_spec {
     struct source_settings sources;
     bool trace_only;
     bool exact;
+    bool complete; /* this run samples only PCs, and completion.h fetches the rest */
+    enum settings_instrument instrument; /* these two are for the later runs of that */
+    const struct run_plan *plan;
     bool own_terminal;         /* the program gets a pty, as the dashboard needs */
     bool unattended;           /* with own_terminal: see program_spec */
     const char *snapshot_path; /* NULL: in the archive */

@@ -14,7 +14,7 @@
 #include "analysis/util/strbuf.h"
 #include "analysis/util/util.h"
 #include "collectors/record/folder.h"
-#include "collectors/record/format.h"
+#include "collectors/record/plan.h"
 #include "collectors/record/request.h"
 
 #define NAME_PREFIX "run-"
@@ -27,7 +27,7 @@
 /* Anything else in the folder is the user's, and stays. */
 #define OUR_FILES                                                                                  \
     "@(" PROCESS_FILES "|" SIDE_FILES "|*" RECORD_REQUEST_SUFFIX                                   \
-    "|????????????????.cubin|.*.draft|" RUN_FOLDER_LOG ")"
+    "|????????????????.cubin|.*.draft|" PLAN_FILE "|" PLAN_RESULTS_FILE "|" RUN_FOLDER_LOG ")"
 
 static bool refuse_root(const char *path, int error, struct error *err)
 {
