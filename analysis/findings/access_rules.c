@@ -9,6 +9,9 @@
 #define WAITING_PCT 30
 #define SUSPECT_PCT 50
 
+#define STRUCT_BYTES 96 /* a longer stride is more often a row's */
+#define ROW_BYTES    64
+
 #define STREAM_L2_PER_BYTE  2.5 /* coalesced streams give up to 2 */
 #define SUSPECT_L2_PER_BYTE 4.5
 #define SUSPECT_QUEUE_PCT   20
@@ -26,13 +29,44 @@ static bool is_found(const struct waste *waste)
     return waste->site.access.pattern != ACCESS_NONE;
 }
 
-/* Places the finding at an access, and adds its pattern to the evidence. */
+/* These two give NULL where the pattern says no more than the rule's own advice. */
+static const char *sectors_advice(const struct access *access)
+{
+    if (access->pattern == ACCESS_STRIDED && access->most_stride_bytes <= STRUCT_BYTES)
+        return "Give each field an array of its own, or have each thread move its neighbouring "
+               "values with one wide access, so that a warp uses all of every sector.";
+    if (access->pattern == ACCESS_STRIDED)
+        return "Let threadIdx.x run along the rows of the data: swap the indices, or give each row "
+               "a warp. If a load and a store run different ways, pass a tile through shared "
+               "memory.";
+    return NULL;
+}
+
+static const char *conflicts_advice(const struct evidence *evidence, const struct access *access)
+{
+    if (access->pattern != ACCESS_STRIDED)
+        return NULL;
+    if (access->least_stride_bytes < access->most_stride_bytes ||
+        access->most_stride_bytes < ROW_BYTES)
+        return "Have neighbouring threads use neighbouring elements. In a reduction, add the upper "
+               "half to the lower; for structs, give each field an array of its own.";
+    return access->width_bytes > sizeof(float)
+               ? rule_printf(evidence,
+                             "Pad each row of the array by %u bytes, or swizzle the index, so that "
+                             "a warp's threads use different banks.",
+                             access->width_bytes)
+               : NULL;
+}
+
+/* Places the finding at an access, and adds its pattern to the evidence and the advice. */
 static void add_pattern(const struct evidence *evidence, const struct pattern_site *site,
                         struct finding *finding)
 {
     if (site->access.pattern == ACCESS_NONE)
         return;
     rule_place(evidence, (int32_t)site->instruction, finding);
+    finding->advice = site->space == CODE_SHARED ? conflicts_advice(evidence, &site->access)
+                                                 : sectors_advice(&site->access);
     finding->evidence =
         rule_printf(evidence, "%s %s", rule_pattern(evidence, site), finding->evidence);
 }
@@ -207,7 +241,7 @@ static double test_uncoalesced(const struct evidence *evidence, struct finding *
     double pct = counted ? counted_sectors(evidence, finding) : emulated_sectors(evidence, finding);
     if (!counted && !finding->title)
         pct = suspected_sectors(evidence, finding);
-    if (finding->title)
+    if (finding->title && !finding->advice)
         finding->advice =
             "Order the indices, or lay the data out, so that neighbouring threads of a warp use "
             "neighbouring addresses.";
@@ -311,8 +345,9 @@ static double test_bank_conflicts(const struct evidence *evidence, struct findin
         return 0;
     finding->title = finding->suspected ? "Shared memory may have bank conflicts."
                                         : "Shared memory has bank conflicts.";
-    finding->advice = "Pad each row of the array by one word, or swizzle the index, "
-                      "so that a warp's threads use different banks.";
+    if (!finding->advice)
+        finding->advice = "Pad each row of the array by one word, or swizzle the index, "
+                          "so that a warp's threads use different banks.";
     return pct;
 }
 

@@ -52,14 +52,14 @@ static double sampled_constants(const struct evidence *evidence, struct finding 
     struct traffic traffic = traffic_of(evidence, is_divergent_constant);
     const struct access *access = &traffic.site.access;
     bool is_known = access_is_resolved(access->pattern);
-
     /* Loaded indices may be the same in all threads, and then the queue is short or moves fast. */
-    if (traffic.pct < EVIDENCE_LEADING_PCT || is_arithmetic_busy(evidence) ||
-        (!is_known && (evidence->stall[RECORD_STALL_MIO_THROTTLE] < QUEUE_PCT ||
-                       traffic.requests * SLOW_CONSTANT_CYCLES > 1)))
+    bool queues = evidence->stall[RECORD_STALL_MIO_THROTTLE] >= QUEUE_PCT &&
+                  !(traffic.requests * SLOW_CONSTANT_CYCLES > 1);
+
+    if (traffic.pct < EVIDENCE_LEADING_PCT || is_arithmetic_busy(evidence) || !(is_known || queues))
         return 0;
     rule_place(evidence, (int32_t)traffic.site.instruction, finding);
-    finding->suspected = !is_known || access->doubt == ACCESS_UNSURE;
+    finding->suspected = !is_known || (access_is_tentative(access) && !queues);
     finding->evidence = rule_printf(
         evidence, "%s Such loads take %s of warp time%s.", rule_pattern(evidence, &traffic.site),
         rule_pct(traffic.pct).text, is_known ? "" : ", and their queue moves slowly");
@@ -67,8 +67,8 @@ static double sampled_constants(const struct evidence *evidence, struct finding 
         return traffic.pct * (1 - (double)CONSTANT_CYCLES / SLOW_CONSTANT_CYCLES);
 
     /* What queues behind them is sampled elsewhere. */
-    double cycles_pct = 100 * CONSTANT_CYCLES * traffic.requests * access->cost;
-    return fmin(fmax(traffic.pct, cycles_pct), 100) * (1 - 1 / access->cost);
+    double counted_pct = CONSTANT_CYCLES * waste_cycles_pct(evidence, CODE_CONSTANT);
+    return fmin(fmax(traffic.pct * (1 - 1 / access->cost), counted_pct), 100);
 }
 
 static double unsampled_constants(const struct evidence *evidence, struct finding *finding)

@@ -10,6 +10,7 @@ from support.recording import Recording
 
 SOURCE = "accesses.cu"
 SLOW = {"issue": 10, "dram": 20, "l2": 20, "occupancy": 90}
+WAITS = "long_scoreboard"
 TILES = {"block": (32, 8, 1), "grid": (128, 128, 1)}
 
 
@@ -168,6 +169,7 @@ def test_a_guard_does_not_hide_a_stride(judge):
     found = judge("grid_stride", {"grid-stride": 9000}, **SLOW)
     assert named(found, "uncoalesced") == [(False, at("grid-stride"))]
     assert found[0]["title"] == "Global stores are uncoalesced."
+    assert "an array of its own" in found[0]["advice"]
 
 
 def test_a_run_time_stride_is_only_a_suspicion(judge):
@@ -276,6 +278,75 @@ def test_a_gather_is_not_blamed_on_its_neighbour(judge):
     (finding,) = judge("look_up", {"looked-up": 9000}, **{**SLOW, "issue": 1})
     assert (finding["id"], finding["line"]) == ("scattered-gather", at("looked-up"))
     assert "depends on loaded data" in finding["evidence"]
+
+
+@pytest.mark.parametrize(("l2", "is_named"), [(60, True), (25, False)])
+def test_a_gather_is_scattered_only_if_l2_shows_it(judge, l2, is_named):
+    found = judge("look_up", {"looked-up": 9900}, **{**SLOW, "issue": 5, "l2": l2}, reason=WAITS)
+    assert named(found, "scattered-gather") == [(False, at("looked-up"))] * is_named
+    assert named(found, "uncoalesced") == []
+
+
+def test_constants_that_differ_by_thread(judge):
+    found = judge("constants", {"each-constant": 9000}, "constant", "mio_throttle", **SLOW)
+    assert named(found, "constant-divergence") == [(False, at("each-constant"))]
+    assert "32 addresses, served in turn" in found[0]["evidence"]
+    found = judge("constants", {"each-constant": 2000}, "constant", "mio_throttle", **SLOW)
+    assert named(found, "constant-divergence") == []
+
+
+def test_without_counters_they_are_suspected_if_they_would_fill_a_launch(judge):
+    assert named(judge("constants", mean_ns=11_000, grid=10_000), "constant-divergence") == [
+        (True, at("each-constant"))
+    ]
+    assert named(judge("constants", mean_ns=110_000, grid=10_000), "constant-divergence") == []
+
+
+@pytest.mark.parametrize(("issue", "is_named"), [(5, True), (58, False)])
+def test_a_constant_by_data_is_suspected_if_its_queue_is_slow(judge, issue, is_named):
+    waits = {"constant-by-data": 9000}
+    found = judge("constant_by_data", waits, "constant", "mio_throttle", **{**SLOW, "issue": issue})
+    assert named(found, "constant-divergence") == [(True, at("constant-by-data"))] * is_named
+
+
+@pytest.mark.parametrize(
+    ("kernel", "options", "is_named"),
+    [
+        ("copy-bytes", {}, True),
+        ("copy-bytes", {"dram": 75}, False),
+        ("copy-bytes", {"block": 32, "dynamic_shared": 40_000}, False),
+        ("copy-quads", {}, False),
+    ],
+    ids=["bytes", "dram-is-full", "few-warps-fit", "wide"],
+)
+def test_narrow_accesses(judge, kernel, options, is_named):
+    launch = {**SLOW, "grid": 100_000, **options}
+    found = judge(kernel.replace("-", "_"), {kernel: 9000}, reason=WAITS, **launch)
+    assert named(found, "narrow-access") == [(False, at(kernel))] * is_named
+
+
+@pytest.mark.parametrize(
+    ("kernel", "options", "expected"),
+    [
+        ("shared_window", {"issue": 45}, [False]),
+        ("shared_window", {"issue": 10}, [True]),
+        ("shared_window", {"issue": 45, "dram": 85}, []),
+        ("own_window", {"issue": 45}, []),
+    ],
+    ids=["l1-is-full", "waits", "dram-is-full", "all-new"],
+)
+def test_low_reuse(judge, kernel, options, expected):
+    found = judge(kernel, {"window": 9000}, reason=WAITS, grid=100_000, **{**SLOW, **options})
+    assert named(found, "low-reuse") == [(doubt, at("window")) for doubt in expected]
+    assert named(found, "narrow-access") == []
+
+
+@pytest.mark.parametrize(("samples", "is_named"), [(2500, True), (1000, False)])
+def test_milder_conflicts_count_if_warps_wait_for_them(judge, samples, is_named):
+    launch = {**SLOW, "issue": 70, "grid": 65536, "block": 256}
+    found = judge("reduce", {"tree": samples}, "shared", "short_scoreboard", **launch)
+    assert named(found, "bank-conflicts") == [(False, at("tree"))] * is_named
+    assert any("In a reduction" in each["advice"] for each in found) == is_named
 
 
 def test_cold_waste_is_no_problem(judge):

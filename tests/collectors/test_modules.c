@@ -47,6 +47,12 @@ static enum cubin_damage list(const uint8_t *bytes, size_t size, struct listing 
             continue;
         listing->count++;
         listing->name_bytes += strlen(symbol.name);
+
+        struct cubin_parameter parameters[64];
+        for (size_t n = cubin_section_parameters(symbol.section, 64, parameters); n-- > 0;)
+            assert_true(
+                parameters[n].offset < 64 &&
+                (!n || parameters[n - 1].offset + parameters[n - 1].size <= parameters[n].offset));
         if (strcmp(symbol.name, "array") == 0)
             listing->array = symbol.section->resources;
         if (strcmp(symbol.name, "spills") == 0)
@@ -127,6 +133,32 @@ static void assert_found(struct module_match match, uint64_t crc, bool is_stable
     assert_int_equal(match.outcome, MODULE_FOUND);
     assert_int_equal(match.crc, crc);
     assert_int_equal(match.is_stable, is_stable);
+}
+
+TEST(kernels_of_one_name_have_only_the_parameters_that_they_agree_on)
+{
+    static struct modules own;
+    static struct file other;
+    /* The second parameter of `array`: 4 bytes, at 8. */
+    static const uint8_t second[] = { 1, 0, 8, 0, 0, 0xf0, 0x11, 0 };
+
+    modules_init(&own);
+    assert_null(modules_parameters(&own, "array"));
+    for (uint32_t i = 0; paths[i]; i++)
+        modules_loaded(&own,
+                       &(struct module_load){ i, 0, 1, i, file_at(i)->bytes, file_at(i)->size });
+
+    const struct module_parameters *found = modules_parameters(&own, "array");
+    const struct cubin_parameter expected[] = { { 0, 8 }, { 8, 4 } };
+    assert_int_equal(found->count, 2);
+    assert_memory_equal(found->items, expected, sizeof expected);
+
+    other = *file_at(0);
+    ((uint8_t *)memmem(other.bytes, other.size, second, sizeof second))[6] = 0x21;
+    modules_loaded(&own, &(struct module_load){ 9, 0, 2, 9, other.bytes, other.size });
+    assert_int_equal(found->count, 1);
+    modules_unloaded(&own, 9, 3);
+    assert_int_equal(found->count, 0);
 }
 
 TEST(a_name_in_one_cubin_is_found_on_its_device_even_after_the_unload)
@@ -269,6 +301,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_cuda_12_cubin_gives_what_ptxas_reported),
         cmocka_unit_test(every_architectures_cubin_gives_what_the_source_asks_for),
         cmocka_unit_test(a_damaged_cubin_is_never_read_out_of_bounds),
+        cmocka_unit_test(kernels_of_one_name_have_only_the_parameters_that_they_agree_on),
         cmocka_unit_test(a_name_in_one_cubin_is_found_on_its_device_even_after_the_unload),
         cmocka_unit_test(reloaded_code_is_told_apart_by_when_the_launch_was_made),
         cmocka_unit_test(code_has_moved_if_it_comes_back_after_other_code_in_the_same_context),

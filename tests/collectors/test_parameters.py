@@ -1,4 +1,4 @@
-"""What the collector records of launches' parameters. Those of `array` are a duration and an int."""
+"""What is recorded of launches' parameters. Those of `array` are a duration and an int."""
 
 import struct
 from pathlib import Path
