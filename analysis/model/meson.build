@@ -1,5 +1,7 @@
 analysis_sources += files(
   'function_groups.c',
+  'host.c',
+  'idle.c',
   'job.c',
   'kernel_sums.c',
   'label.c',

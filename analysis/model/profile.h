@@ -13,6 +13,7 @@
 #include "analysis/code/occupancy.h"
 #include "analysis/code/pc_samples.h"
 #include "analysis/model/activity.h"
+#include "analysis/model/host.h"
 #include "analysis/model/metric.h"
 #include "collectors/record/format.h"
 
@@ -50,6 +51,7 @@ struct profile_process {
     uint64_t untraced_ns; /* the part of it in which --overhead had the kernel trace paused */
     uint64_t lost_records;
     struct record_warmup warmup; /* once it has ended, the first three of those begin there */
+    uint64_t startup_ns;         /* of its GPUs' idle time, what a longer run would not repeat */
     enum profile_state {
         PROFILE_RUNNING,
         PROFILE_ENDED,
@@ -183,6 +185,10 @@ struct profile {
     size_t activity_count;
     struct job_range *ranges; /* of those within one range, most GPU time first */
     size_t range_count;
+    struct host_function *host_functions; /* by process, then most time first */
+    size_t host_function_count;
+    struct host_gap *host_gaps; /* by process, then most idle time first */
+    size_t host_gap_count;
     struct job_failure *failures;
     size_t failure_count;
     struct job_device_launch *device_launched;

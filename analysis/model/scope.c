@@ -112,6 +112,8 @@ struct profile *scope_processes(const struct profile *whole, const bool *chosen,
             narrow->kernels[narrow->kernel_count++] = whole->kernels[i];
     }
     KEEP_CHOSEN(narrow, activities, activity_count, chosen);
+    KEEP_CHOSEN(narrow, host_functions, host_function_count, chosen);
+    KEEP_CHOSEN(narrow, host_gaps, host_gap_count, chosen);
     KEEP_CHOSEN(narrow, failures, failure_count, chosen);
     KEEP_CHOSEN(narrow, device_launched, device_launched_count, chosen);
     finish(narrow, NULL);

@@ -10,6 +10,7 @@
 #include "analysis/recording/autotuning.h"
 #include "analysis/recording/devices.h"
 #include "analysis/recording/exact_metrics.h"
+#include "analysis/recording/host_sites.h"
 #include "analysis/recording/launch_parameters.h"
 #include "analysis/recording/pc_attribution.h"
 #include "analysis/recording/prologue.h"
@@ -381,6 +382,7 @@ static void open_part(struct profile *profile, struct part *part, bool recent)
 static void make_room(struct profile *profile, const struct recording *recording)
 {
     size_t rows = 0, functions = 0, stalls = 0, devices = 0, failures = 0;
+    size_t calls = 0, gaps = 0;
 
     for (size_t i = 0; i < recording->count; i++) {
         const struct process_state *state = &recording->files[i]->state;
@@ -390,11 +392,15 @@ static void make_room(struct profile *profile, const struct recording *recording
         stalls += state->stalls_count;
         devices += state->device_count;
         failures += state->failure_count;
+        calls += state->host.call_count;
+        gaps += MIN(state->host.gap_count, HOST_SITES_GAPS_KEPT);
     }
     profile->functions = profile_array(profile, functions, sizeof *profile->functions);
     profile->kernels = profile_array(profile, rows, sizeof *profile->kernels);
     profile->device_launched = profile_array(profile, stalls, sizeof *profile->device_launched);
     profile->activities = profile_array(profile, devices, sizeof *profile->activities);
+    profile->host_functions = profile_array(profile, calls, sizeof *profile->host_functions);
+    profile->host_gaps = profile_array(profile, gaps, sizeof *profile->host_gaps);
     profile->failures = profile_array(profile, failures, sizeof *profile->failures);
 }
 
@@ -421,6 +427,7 @@ struct profile *derive_profile(const struct recording *recording, struct store *
             continue;
         *part = (struct part){ state, (uint64_t)i << 32, process++, .devices = devices[i] };
         activity_add(state, part->id_base, part->process, part->devices, profile);
+        host_sites_add(state, part->process, profile);
         if (process_state_now_ns(state) >= since_ns)
             open_part(profile, &parts[count++], recent);
     }

@@ -4,6 +4,8 @@ analysis_sources += files(
   'derive.c',
   'devices.c',
   'exact_metrics.c',
+  'host_log.c',
+  'host_sites.c',
   'launch_parameters.c',
   'pc_attribution.c',
   'process_state.c',

@@ -33,6 +33,8 @@ struct record {
         struct record_range range;
         struct record_range_row range_row;
         struct record_failure failure;
+        struct record_host_call host_call;
+        struct record_host_gap host_gap;
         struct record_parameters parameters;
     };
     const char *tail;
@@ -406,6 +408,16 @@ static bool apply_range_row(struct process_state *state, const struct record *re
            range_log_update(&state->ranges, &record->range_row, &state->recent);
 }
 
+static bool apply_host_call(struct process_state *state, const struct record *record)
+{
+    return host_log_update_call(&state->host, &record->host_call, record->tail, record->tail_bytes);
+}
+
+static bool apply_host_gap(struct process_state *state, const struct record *record)
+{
+    return host_log_update_gap(&state->host, &record->host_gap);
+}
+
 static bool apply_failure(struct process_state *state, const struct record *record)
 {
     const struct record_failure *failure = &record->failure;
@@ -438,6 +450,8 @@ static bool (*const appliers[])(struct process_state *, const struct record *) =
     [RECORD_RANGE_ROW] = apply_range_row,
     [RECORD_FAILURE] = apply_failure,
     [RECORD_EXACT] = apply_exact,
+    [RECORD_HOST_CALL] = apply_host_call,
+    [RECORD_HOST_GAP] = apply_host_gap,
     [RECORD_JOINED] = apply_joined,
     [RECORD_LATER_RUNS] = apply_later_runs,
     [RECORD_PARAMETERS] = apply_parameters,
@@ -497,6 +511,7 @@ void process_state_deinit(struct process_state *state)
     }
     for (size_t i = 0; i < state->failure_count; i++)
         free(state->failures[i].why);
+    host_log_deinit(&state->host);
     range_log_deinit(&state->ranges);
     recent_deinit(&state->recent);
     free(state->stalls);

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "analysis/code/pc_samples.h"
+#include "analysis/recording/host_log.h"
 #include "analysis/recording/range_log.h"
 #include "analysis/recording/recent.h"
 #include "collectors/record/exact.h"
@@ -92,6 +93,7 @@ struct process_state {
     struct process_failure failures[RECORD_MAX_FAILURES];
     size_t failure_count;
     struct range_log ranges;
+    struct host_log host;
 
     struct process_name **names; /* a table that a recording's processes share */
     struct recent recent;

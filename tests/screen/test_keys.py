@@ -16,6 +16,7 @@ EFFECTS = {
     "Show this help": ([], "KERNEL", "^ Keys ─"),
     "Show everything about the selected kernel": ([], "KERNEL", r"_Z9integrateIfEvPT_"),
     "Narrow the kernels by name as you type": ([], "F4 Filter", "Filter: *$"),
+    "Explain the GPU's idle time, by cause and line": ([], "KERNEL", "No driver call has been"),
     "Choose the column to sort by": ([], "KERNEL", "Sort by ─"),
     "Choose the run to compare with": ([], "KERNEL", "Compare with ─"),
     "Save a snapshot of the whole run in this folder": ([], "KERNEL", r"Saved warptop-\S+\.json"),

@@ -7,6 +7,7 @@ tui_sources += files(
   'findings.c',
   'functions.c',
   'help.c',
+  'idle.c',
   'kernels.c',
   'machine.c',
   'memory.c',

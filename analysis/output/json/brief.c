@@ -10,6 +10,7 @@
 #include "analysis/model/name.h"
 #include "analysis/model/phrases.h"
 #include "analysis/model/profile_code.h"
+#include "analysis/output/json/host_json.h"
 #include "analysis/output/json/ranks_json.h"
 #include "analysis/output/text/notices.h"
 #include "collectors/record/stall.h"
@@ -115,6 +116,7 @@ static json_t *time_to_json(const struct overview *overview)
         { "short_gap_pct", percent(true, to_pct * (double)activity->short_gap_ns) },
         { "long_gap_pct", percent(true, to_pct * (double)activity->long_gap_ns) },
         { "held_pct", percent(tells_held, to_pct * (double)MAX(activity->held_ns, 0)) },
+        { "idle_pct", host_json_brief(overview->profile) },
         { "untraced_pct", percent(true, to_pct * (double)activity->untraced_ns) },
     };
     return to_json_object(members);

@@ -5,6 +5,7 @@ analysis_sources += files(
   'emulation_json.c',
   'envelope.c',
   'findings_json.c',
+  'host_json.c',
   'inspect_json.c',
   'metric_json.c',
   'pattern_json.c',

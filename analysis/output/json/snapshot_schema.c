@@ -2,6 +2,7 @@
 
 #include "analysis/output/json/code_json.h"
 #include "analysis/output/json/findings_json.h"
+#include "analysis/output/json/host_json.h"
 #include "analysis/output/json/metric_json.h"
 #include "analysis/output/json/ranks_json.h"
 
@@ -24,6 +25,7 @@ static const struct schema_field process[] = {
     { FIELD(struct profile_process, elapsed_ns, schema_unsigned) },
     { FIELD(struct profile_process, tracing_ns, schema_unsigned) },
     { FIELD(struct profile_process, untraced_ns, schema_nonzero) },
+    { FIELD(struct profile_process, startup_ns, schema_nonzero) },
     { FIELD(struct profile_process, lost_records, schema_unsigned) },
     { MEMBER(struct profile_process, "warmup_ns", warmup.elapsed_ns, schema_nonzero) },
     { MEMBER(struct profile_process, "warmup_remaining_ns", warmup.remaining_ns, schema_nonzero) },
@@ -350,6 +352,10 @@ const struct schema_field snapshot_schema[] = {
     { LIST(struct profile, kernels, kernel_count, kernel), .initial = &initial_kernel,
       .required = true },
     { LIST(struct profile, activities, activity_count, activity), .initial = &initial_activity },
+    { NAMED_LIST(struct profile, "host_calls", host_functions, host_function_count,
+                 host_json_function) },
+    { LIST(struct profile, host_gaps, host_gap_count, host_json_gap) },
+    { DERIVED("idle", host_json_causes) },
     { LIST(struct profile, ranges, range_count, range) },
     { LIST(struct profile, failures, failure_count, failure), .initial = &initial_failure },
     { NAMED_LIST(struct profile, "untraced", device_launched, device_launched_count,

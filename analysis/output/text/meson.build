@@ -6,6 +6,7 @@ analysis_sources += files(
   'diff_print.c',
   'findings_print.c',
   'hot_source.c',
+  'idle_print.c',
   'inventory.c',
   'inventory_print.c',
   'job_phrases.c',

@@ -5,6 +5,7 @@
 #include "analysis/output/text/columns.h"
 #include "analysis/output/text/details.h"
 #include "analysis/output/text/findings_print.h"
+#include "analysis/output/text/idle_print.h"
 #include "analysis/output/text/notices.h"
 #include "analysis/output/text/overview_print.h"
 #include "analysis/output/text/ranges.h"
@@ -98,6 +99,7 @@ void report_add(struct doc *doc, const struct profile *profile, size_t top)
     overview_add_totals(doc, profile);
     notices_add_all(doc, profile);
     overview_add_time(doc, &overview);
+    idle_print_section(doc, profile);
     findings_add_all(doc, &overview, top ? top : LISTED_FINDINGS);
 
     size_t lines = MIN(overview.sums.line_count, top ? top : doc->drawn ? DRAWN_ROWS : TABLE_ROWS);
@@ -149,6 +151,7 @@ void report_summary(const struct profile *profile, FILE *out)
     findings_add_brief(&doc, profile);
     overview_add_totals(&doc, profile);
     overview_add_spans(&doc, &overview, false);
+    idle_print_headline(&doc, DOC_ITEM, profile);
     overview_add_ranks(&doc, &overview);
     notices_add_all(&doc, profile);
     render_plain(&doc, out);

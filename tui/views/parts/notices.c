@@ -4,6 +4,7 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/model/job.h"
+#include "analysis/output/text/idle_print.h"
 #include "analysis/output/text/notices.h"
 #include "analysis/util/memory.h"
 #include "tui/widgets/render_screen.h"
@@ -27,8 +28,15 @@ void notices_draw(const struct screen *screen, struct text_area *pane)
         doc_block(&doc, DOC_NOTICE,
                   "Records were lost, so launch counts and times may be too low.");
     render_screen(&doc, pane, 0);
-    for (size_t i = 0; i < findings->count; i++)
-        doc_block(&doc, DOC_PROBLEM, "%s Press a for advice.", findings->list[i].title);
+    if (idle_print_headline(&doc, DOC_NOTICE, profile))
+        doc_add(&doc, " Press e.");
+    for (const struct finding *each = findings->list; each < findings->list + findings->count;
+         each++) {
+        struct phrase where = findings_where(each);
+
+        doc_block(&doc, DOC_PROBLEM, "%s%s%s Press a for advice.", where.text,
+                  *where.text ? ": " : "", each->title);
+    }
     render_screen(&doc, pane, 2);
 }
 
