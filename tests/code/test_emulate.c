@@ -28,7 +28,7 @@ static struct access run_on(const char *arch, const char *listing)
     }
 
     struct access *accesses =
-        emulate(&code, &(struct emulate_launch){ { 32, 1, 1 }, { 1, 1, 1 }, NULL, 0 });
+        emulate(&code, &(struct emulate_launch){ .block = { 32, 1, 1 }, .grid = { 1, 1, 1 } });
     for (size_t i = 0; i < code.instruction_count; i++)
         last = code.instructions[i].space == CODE_SHARED ? accesses[i] : last;
     free(accesses);
