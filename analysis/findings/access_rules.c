@@ -4,6 +4,7 @@
 
 #include "analysis/code/describe.h"
 #include "analysis/findings/rules.h"
+#include "analysis/findings/traffic.h"
 
 /* Of warps' time. */
 #define WAITING_PCT 30
@@ -85,6 +86,13 @@ static void tell_emulated(const struct evidence *evidence, const struct waste *w
                          : "Run it again: this finding should go. " RULE_TIME_DECIDES;
 }
 
+/* With no counters at all, nothing says that it is not starved. */
+static bool may_be_starved(const struct evidence *evidence)
+{
+    return evidence->starved || (isnan(evidence->value[METRIC_ISSUE_PCT]) &&
+                                 isnan(evidence->stall[RECORD_STALL_SELECTED]));
+}
+
 /* A unit that the waste does not touch is the limit, or else the samples are elsewhere. */
 static bool is_unlikely(const struct evidence *evidence, double waiting_pct)
 {
@@ -121,11 +129,10 @@ static struct phrase place_access(const struct evidence *evidence, enum blame_ca
                          describe_cause(evidence->code, (size_t)access).text);
 }
 
-/* Whether the access that most samples wait for is one for the rule `scattered-gather`. */
-static bool is_gather(const struct evidence *evidence, unsigned causes)
+/* Those are for the rule `scattered-gather` to judge. */
+static bool waits_for_gathers(const struct evidence *evidence)
 {
-    return waste_site(evidence, rule_locate(evidence, causes).cause).access.pattern ==
-           ACCESS_LOADED;
+    return traffic_of(evidence, traffic_is_gather).pct >= EVIDENCE_LEADING_PCT;
 }
 
 static double counted_sectors(const struct evidence *evidence, struct finding *finding)
@@ -141,14 +148,15 @@ static double counted_sectors(const struct evidence *evidence, struct finding *f
     double pct = evidence->global;
 
     /* One sector more for a lone thread's access is no pattern to change. */
-    if (!(wasted >= 1 - 1 / EVIDENCE_WASTED_SECTORS && value[worse] >= 3 &&
+    if (traffic_is_outweighed(evidence) ||
+        !(wasted >= 1 - 1 / EVIDENCE_WASTED_SECTORS && value[worse] >= 3 &&
           (pct >= WAITING_PCT ||
            (pct >= 0 && value[METRIC_MEMORY_PCT] >= EVIDENCE_ROOF_PCT && !evidence->has_blame))))
         return 0;
 
     struct waste waste = waste_find(evidence, CODE_GLOBAL, WASTE_POSSIBLE);
     bool is_placed = is_found(&waste) && waste.site.kind == kind && !(waste.pct < pct / 2);
-    if (!is_placed && is_gather(evidence, BLAME_BIT(cause)))
+    if (!is_placed && waits_for_gathers(evidence))
         return 0;
     finding->title = sectors_title(evidence, kind, false);
     finding->evidence =
@@ -176,8 +184,9 @@ static double emulated_sectors(const struct evidence *evidence, struct finding *
 
     if (!is_certain && evidence->has_blame)
         waste = waste_find(evidence, CODE_GLOBAL, WASTE_POSSIBLE);
-    if (!is_found(&waste) ||
-        is_unlikely(evidence, evidence->has_blame ? waste.pct : evidence->global))
+    if (is_certain ? traffic_is_outweighed(evidence)
+                   : !is_found(&waste) || !may_be_starved(evidence) ||
+                         is_unlikely(evidence, evidence->has_blame ? waste.pct : evidence->global))
         return 0;
 
     /* Neighbouring accesses may use the rest of each sector, and then DRAM moves nothing in vain.
@@ -203,7 +212,7 @@ static double suspected_sectors(const struct evidence *evidence, struct finding 
                   !(evidence_demand_pct(evidence, BLAME_GLOBAL) >= LIGHT_DEMAND_PCT);
 
     if (!(pct >= SUSPECT_PCT && (overfetches || queues)) ||
-        waste_is_ruled_out(evidence, CODE_GLOBAL) || is_gather(evidence, BLAME_GLOBAL))
+        waste_is_ruled_out(evidence, CODE_GLOBAL) || waits_for_gathers(evidence))
         return 0;
 
     struct phrase sign =
@@ -222,24 +231,17 @@ static double suspected_sectors(const struct evidence *evidence, struct finding 
     return pct;
 }
 
-/* With no counters at all, nothing says that it is not starved. */
-static bool may_be_starved(const struct evidence *evidence)
-{
-    return evidence->starved || (isnan(evidence->value[METRIC_ISSUE_PCT]) &&
-                                 isnan(evidence->stall[RECORD_STALL_SELECTED]));
-}
-
 static double test_uncoalesced(const struct evidence *evidence, struct finding *finding)
 {
     bool counted =
         !isnan(evidence->pct[METRIC_LOAD_SECTORS]) || !isnan(evidence->pct[METRIC_STORE_SECTORS]);
 
     /* Asynchronous copies, which tensor kernels load with, count sectors and no bytes used. */
-    if (!may_be_starved(evidence) || evidence->tensor)
+    if (evidence->tensor)
         return 0;
 
     double pct = counted ? counted_sectors(evidence, finding) : emulated_sectors(evidence, finding);
-    if (!counted && !finding->title)
+    if (!counted && !finding->title && may_be_starved(evidence))
         pct = suspected_sectors(evidence, finding);
     if (finding->title && !finding->advice)
         finding->advice =

@@ -112,3 +112,16 @@ double traffic_bytes_in_flight(const struct evidence *evidence, size_t instructi
     } while (!each[++instruction].starts_run);
     return bytes;
 }
+
+bool traffic_is_gather(const struct pattern_site *site)
+{
+    return site->space == CODE_GLOBAL && site->kind != CODE_ATOMIC &&
+           site->access.pattern == ACCESS_LOADED;
+}
+
+bool traffic_is_outweighed(const struct evidence *evidence)
+{
+    return evidence->tensor || (evidence->busiest.bound == FINDINGS_PIPE &&
+                                evidence->busiest.metric != METRIC_ISSUE_PCT &&
+                                evidence->busiest.pct >= EVIDENCE_BUSY_PCT);
+}

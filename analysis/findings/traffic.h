@@ -24,3 +24,10 @@ struct traffic traffic_of(const struct evidence *evidence,
 /* What a thread loads from global memory in the straight run of code around an instruction. It can
  * have no more than that in flight. */
 double traffic_bytes_in_flight(const struct evidence *evidence, size_t instruction);
+
+/* A global load or store at an address that each thread has loaded. */
+bool traffic_is_gather(const struct pattern_site *site);
+
+/* Whether arithmetic is the limit, which no change to accesses would lift. Instruction issue is
+ * not: it can be busy while accesses cost much of the time. */
+bool traffic_is_outweighed(const struct evidence *evidence);

@@ -29,13 +29,6 @@
 #define ROOMY_CEILING_PCT 50
 #define FULL_WARP_THREADS 24
 
-static bool is_arithmetic_busy(const struct evidence *evidence)
-{
-    return evidence->tensor || (evidence->busiest.bound == FINDINGS_PIPE &&
-                                evidence->busiest.metric != METRIC_ISSUE_PCT &&
-                                evidence->busiest.pct >= EVIDENCE_BUSY_PCT);
-}
-
 static struct phrase where(const struct evidence *evidence, const struct pattern_site *site)
 {
     return describe_cause(evidence->code, site->instruction);
@@ -56,7 +49,8 @@ static double sampled_constants(const struct evidence *evidence, struct finding 
     bool queues = evidence->stall[RECORD_STALL_MIO_THROTTLE] >= QUEUE_PCT &&
                   !(traffic.requests * SLOW_CONSTANT_CYCLES > 1);
 
-    if (traffic.pct < EVIDENCE_LEADING_PCT || is_arithmetic_busy(evidence) || !(is_known || queues))
+    if (traffic.pct < EVIDENCE_LEADING_PCT || traffic_is_outweighed(evidence) ||
+        !(is_known || queues))
         return 0;
     rule_place(evidence, (int32_t)traffic.site.instruction, finding);
     finding->suspected = !is_known || (access_is_tentative(access) && !queues);
@@ -102,15 +96,9 @@ static double test_constant_divergence(const struct evidence *evidence, struct f
     return pct;
 }
 
-static bool is_gather(const struct pattern_site *site)
-{
-    return site->space == CODE_GLOBAL && site->kind != CODE_ATOMIC &&
-           site->access.pattern == ACCESS_LOADED;
-}
-
 static bool is_other_global(const struct pattern_site *site)
 {
-    return site->space == CODE_GLOBAL && !is_gather(site);
+    return site->space == CODE_GLOBAL && !traffic_is_gather(site);
 }
 
 /* What gathers cost, as a multiple of their ideal: all sectors, less those of other accesses. */
@@ -140,9 +128,9 @@ static double sampled_scatter(const struct evidence *evidence, const struct traf
 /* An index from memory may well be in order, so the counters must show that it is not. */
 static double test_scattered_gather(const struct evidence *evidence, struct finding *finding)
 {
-    struct traffic gathers = traffic_of(evidence, is_gather);
+    struct traffic gathers = traffic_of(evidence, traffic_is_gather);
 
-    if (gathers.pct < EVIDENCE_LEADING_PCT || is_arithmetic_busy(evidence))
+    if (gathers.pct < EVIDENCE_LEADING_PCT || traffic_is_outweighed(evidence))
         return 0;
 
     struct traffic others = traffic_of(evidence, is_other_global);
@@ -209,7 +197,7 @@ static double test_low_reuse(const struct evidence *evidence, struct finding *fi
                  evidence->starved;
 
     if (!(evidence_of_work(evidence, loads->pct) >= EVIDENCE_LEADING_PCT) ||
-        loads->reloaded < RELOADED_SHARE || !(fills || waits) || is_arithmetic_busy(evidence) ||
+        loads->reloaded < RELOADED_SHARE || !(fills || waits) || traffic_is_outweighed(evidence) ||
         !(evidence->pct[METRIC_DRAM_BYTES_PER_S] < EVIDENCE_BUSY_PCT))
         return 0;
     rule_place(evidence, (int32_t)loads->site.instruction, finding);
@@ -254,7 +242,7 @@ static double test_narrow_access(const struct evidence *evidence, struct finding
     if (narrow.pct < MOSTLY_PCT || narrow.reloaded > 1 - RELOADED_SHARE ||
         !(evidence->pct[METRIC_DRAM_BYTES_PER_S] < FULL_DRAM_PCT) ||
         evidence_unit_pct(evidence, METRIC_L2_PCT) >= FULL_DRAM_PCT ||
-        is_arithmetic_busy(evidence) ||
+        traffic_is_outweighed(evidence) ||
         !(evidence->limit[METRIC_OCCUPANCY_PCT] > ROOMY_CEILING_PCT &&
           evidence->value[METRIC_WAVES] >= 1))
         return 0;

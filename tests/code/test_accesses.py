@@ -165,6 +165,14 @@ def test_the_line_is_the_causes_and_not_that_of_the_access_behind_it(judge):
     assert named(found, "uncoalesced") == [(False, at("ahead"))]
 
 
+@pytest.mark.parametrize(
+    ("busy", "is_named"), [({"issue": 65}, True), ({"issue": 65, "fma": 64}, False)]
+)
+def test_only_arithmetic_outweighs_wasted_sectors(judge, busy, is_named):
+    found = judge("queued", {"ahead": 5000}, **{**SLOW, **busy})
+    assert named(found, "uncoalesced") == [(False, at("ahead"))] * is_named
+
+
 def test_a_guard_does_not_hide_a_stride(judge):
     found = judge("grid_stride", {"grid-stride": 9000}, **SLOW)
     assert named(found, "uncoalesced") == [(False, at("grid-stride"))]
