@@ -9,6 +9,7 @@ subdir('probe')
 if not have_cuda
   subdir_done()
 endif
+subdir('stacks')
 subdir('hooks')
 subdir('sampling')
 subdir('inject')
@@ -17,7 +18,7 @@ subdir('inject')
 # unloaded. A sanitized build of it works only in sanitized programs, such as the stand-in's.
 collector_lib = shared_module('warptop',
   'inject/entry.c', inject_sources, sampling_sources, totals_sources, hooks_sources,
-  policy_sources, cupti_sources, injected_record_sources, record_sources,
+  stacks_sources, policy_sources, cupti_sources, injected_record_sources, record_sources,
   dependencies: [cupti_headers_dep, iberty_dep, threads_dep],
   # utlist asserts. With -fno-plt, which conda and Arch set, its call of _exit can go through the
   # program's own import, and that has been redirected to the collector.

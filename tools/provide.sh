@@ -16,6 +16,7 @@ build  program  ninja                 ninja-build         ninja
 build  program  pkg-config            pkg-config          pkg-config
 build  program  scdoc                 scdoc
 build  library  jansson               libjansson-dev      jansson
+build  library  libdw                 libdw-dev           elfutils
 build  library  libelf                libelf-dev          elfutils
 build  library  ncursesw              libncurses-dev      ncurses
 build  library  vterm                 libvterm-dev        libvterm
@@ -44,6 +45,7 @@ lint   program  shellcheck            shellcheck          shellcheck=0.9
 readonly TOOLS=$PWD/.tools
 readonly CUDA_RELEASE=13.0 # unless the machine's toolkit or driver calls for another
 readonly CUPTI_RELEASES=(12.6 12.8 12.9 13.1 13.2) # that the tests try, besides the toolkit's
+readonly PYTHON_RELEASES=(3.10 3.11 3.12 3.13 3.14) # whose stacks the collector reads
 readonly RUFF_RELEASE=0.16
 
 # The CUDA toolkit that `provide build` settled on; empty if there is none.
@@ -220,6 +222,20 @@ provide_cupti_releases() {
         fi
     done
     export WARPTOP_TEST_CUPTIS=${folders#:}
+}
+
+provide_pythons() {
+    local release folders=
+
+    [[ -n $toolkit && -z ${WARPTOP_TEST_PYTHONS:-} ]] || return 0
+    for release in "${PYTHON_RELEASES[@]}"; do
+        if conda_install "python-$release" "python=$release"; then
+            folders+=:$TOOLS/python-$release
+        else
+            say "could not fetch Python $release from conda-forge, so its tests will skip."
+        fi
+    done
+    export WARPTOP_TEST_PYTHONS=${folders#:}
 }
 
 conda_platform() {

@@ -13,7 +13,7 @@ configure_file(output: 'tool_folders.h',
   configuration: { 'WARPTOP_TOOL_FOLDERS': '"' + ':'.join(tool_folders) + '"' })
 
 cc.has_header('uthash.h', required: true)
-analysis_deps += [dependency('libelf'), dependency('zlib'), threads_dep]
+analysis_deps += [dependency('libdw'), dependency('libelf'), dependency('zlib'), threads_dep]
 analysis_sources += files(
   'architecture.c',
   'arithmetic.c',
@@ -28,6 +28,7 @@ analysis_sources += files(
   'fatbin.c',
   'fatbin_header.c',
   'flow.c',
+  'host_object.c',
   'lines.c',
   'listing.c',
   'occupancy.c',

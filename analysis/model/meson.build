@@ -1,4 +1,6 @@
 analysis_sources += files(
+  'call_sites.c',
+  'call_tree.c',
   'function_groups.c',
   'host.c',
   'idle.c',

@@ -13,6 +13,7 @@
 #include "analysis/code/occupancy.h"
 #include "analysis/code/pc_samples.h"
 #include "analysis/model/activity.h"
+#include "analysis/model/call_tree.h"
 #include "analysis/model/host.h"
 #include "analysis/model/metric.h"
 #include "collectors/record/format.h"
@@ -145,6 +146,10 @@ struct profile_kernel {
     struct reading metrics[METRIC_COUNT];
     struct profile_stalls stalls; /* of this shape alone, or unknown; see profile_kernel_stalls */
     struct profile_capture capture;
+
+    /* Of its traced launches in the whole run, most GPU time first; see call_sites.h. */
+    struct call_share *stacks;
+    size_t stack_count;
     const struct emulate_launch *launch; /* with its recorded parameters; or NULL */
 };
 
@@ -195,6 +200,8 @@ struct profile {
     size_t device_launched_count;
     struct job_left_out *left_out;
     size_t left_out_count;
+    const struct call_frame **frames; /* by id */
+    size_t frame_count;
 
     struct store *store;             /* the functions' machine code: see profile_code.h */
     struct code_links *code_links;   /* by function: see profile_code.c; or NULL */

@@ -17,6 +17,7 @@
 #include "analysis/recording/range_tree.h"
 #include "analysis/recording/row_metrics.h"
 #include "analysis/recording/skipped_launches.h"
+#include "analysis/recording/stack_shares.h"
 #include "analysis/recording/varying_grids.h"
 #include "analysis/util/memory.h"
 #include "analysis/util/text.h"
@@ -416,6 +417,7 @@ struct profile *derive_profile(const struct recording *recording, struct store *
     store_release(profile->store);
     profile->store = store_share(store);
     make_room(profile, recording);
+    stack_shares_prepare(recording);
     devices_merge(recording, &span, profile, devices);
     recording_list_left_out(recording, profile);
     profile->start_ns = span.end_ns;
@@ -438,6 +440,7 @@ struct profile *derive_profile(const struct recording *recording, struct store *
     prologue_restore_shares(profile);
     launch_parameters_fill(recording, profile);
     profile_sort(profile);
+    stack_shares_fill(recording, profile);
     free(parts);
     free(devices);
     return profile;

@@ -4,6 +4,7 @@ analysis_sources += files(
   'derive.c',
   'devices.c',
   'exact_metrics.c',
+  'frame_names.c',
   'host_log.c',
   'host_sites.c',
   'launch_parameters.c',
@@ -17,6 +18,10 @@ analysis_sources += files(
   'recording.c',
   'row_metrics.c',
   'skipped_launches.c',
+  'stack_log.c',
+  'stack_names.c',
+  'stack_shares.c',
+  'symbol_files.c',
   'tail.c',
   'varying_grids.c',
 )

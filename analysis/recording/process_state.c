@@ -33,6 +33,11 @@ struct record {
         struct record_range range;
         struct record_range_row range_row;
         struct record_failure failure;
+        struct record_object object;
+        struct record_code code;
+        struct record_frames frames;
+        struct record_stack stack;
+        struct record_stack_row stack_row;
         struct record_host_call host_call;
         struct record_host_gap host_gap;
         struct record_parameters parameters;
@@ -418,6 +423,32 @@ static bool apply_host_gap(struct process_state *state, const struct record *rec
     return host_log_update_gap(&state->host, &record->host_gap);
 }
 
+static bool apply_object(struct process_state *state, const struct record *record)
+{
+    return stack_log_add_object(&state->stacks, &record->object, record->tail, record->tail_bytes);
+}
+
+static bool apply_code(struct process_state *state, const struct record *record)
+{
+    return stack_log_add_code(&state->stacks, &record->code, record->tail, record->tail_bytes);
+}
+
+static bool apply_frames(struct process_state *state, const struct record *record)
+{
+    return stack_log_add_frames(&state->stacks, &record->frames, record->tail, record->tail_bytes);
+}
+
+static bool apply_stack(struct process_state *state, const struct record *record)
+{
+    return stack_log_add_stack(&state->stacks, &record->stack);
+}
+
+static bool apply_stack_row(struct process_state *state, const struct record *record)
+{
+    return record->stack_row.row < state->row_count &&
+           stack_log_update(&state->stacks, &record->stack_row);
+}
+
 static bool apply_failure(struct process_state *state, const struct record *record)
 {
     const struct record_failure *failure = &record->failure;
@@ -449,6 +480,11 @@ static bool (*const appliers[])(struct process_state *, const struct record *) =
     [RECORD_RANGE] = apply_range,
     [RECORD_RANGE_ROW] = apply_range_row,
     [RECORD_FAILURE] = apply_failure,
+    [RECORD_OBJECT] = apply_object,
+    [RECORD_CODE] = apply_code,
+    [RECORD_FRAMES] = apply_frames,
+    [RECORD_STACK] = apply_stack,
+    [RECORD_STACK_ROW] = apply_stack_row,
     [RECORD_EXACT] = apply_exact,
     [RECORD_HOST_CALL] = apply_host_call,
     [RECORD_HOST_GAP] = apply_host_gap,
@@ -513,6 +549,7 @@ void process_state_deinit(struct process_state *state)
         free(state->failures[i].why);
     host_log_deinit(&state->host);
     range_log_deinit(&state->ranges);
+    stack_log_deinit(&state->stacks);
     recent_deinit(&state->recent);
     free(state->stalls);
     free(state->rows);

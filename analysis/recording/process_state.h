@@ -10,6 +10,7 @@
 #include "analysis/recording/host_log.h"
 #include "analysis/recording/range_log.h"
 #include "analysis/recording/recent.h"
+#include "analysis/recording/stack_log.h"
 #include "collectors/record/exact.h"
 #include "collectors/record/parameters.h"
 
@@ -93,6 +94,7 @@ struct process_state {
     struct process_failure failures[RECORD_MAX_FAILURES];
     size_t failure_count;
     struct range_log ranges;
+    struct stack_log stacks;
     struct host_log host;
 
     struct process_name **names; /* a table that a recording's processes share */

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <uthash.h>
 
+#include "analysis/recording/stack_names.h"
 #include "analysis/util/memory.h"
 #include "analysis/util/text.h"
 
@@ -203,6 +204,7 @@ bool recording_open(const char *path, struct error *err, struct recording **ret)
     bool changed = false;
 
     recording->path = memory_strdup(path);
+    recording->stack_names = stack_names_create(&recording->names);
     if (!find_files(recording, err) || !read_files(recording, err, &changed) ||
         !check_started(recording, err)) {
         recording_destroy(recording);
@@ -218,6 +220,7 @@ void recording_destroy(struct recording *recording)
         return;
     HASH_DESTROY(recording->by_path, tail_destroy);
     HASH_DESTROY(recording->names, process_name_destroy);
+    stack_names_destroy(recording->stack_names);
     free(recording->skipped);
     free(recording->files);
     free(recording->path);

@@ -13,6 +13,7 @@ struct recording {
     size_t count;
     struct tail *by_path;
     struct process_name *names;
+    struct stack_names *stack_names;
 
     /* The sub-folders that the last scan could take nothing from. */
     struct recording_skipped {

@@ -48,6 +48,7 @@
     X(cuptiEnableDomain)                                                                           \
     X(cuptiGetCallbackName)                                                                        \
     X(cuptiGetDeviceId)                                                                            \
+    X(cuptiGetGraphNodeId)                                                                         \
     X(cuptiGetResultString)                                                                        \
     X(cuptiGetVersion)                                                                             \
     X(cuptiRegisterComputeCrcCallback)                                                             \

@@ -243,6 +243,9 @@ static void enter(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     if (kind >= LAUNCH_KERNEL)
         launch_table_launching(&hooks->launches, call.key, kind == LAUNCH_GRAPH, call.correlation,
                                nvtx_current());
+    if (kind >= LAUNCH_KERNEL)
+        call_sites_enter(&hooks->sites, &hooks->stacks, call.correlation,
+                         kind == LAUNCH_UNREAD ? NULL : launch_of(kind, data).handle, call.key);
     if (kind == BEGIN_CAPTURE)
         hooks->gate.captures++;
 
@@ -362,6 +365,8 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     gate_leave(&hooks->gate);
     if (result == CUDA_SUCCESS)
         keep_timers_true(hooks, kind, data);
+    if (kind >= LAUNCH_KERNEL)
+        call_sites_leave(&hooks->sites, &hooks->stacks);
     if (kind == WAIT && result == CUDA_SUCCESS)
         checkpoint_after_wait(
             &hooks->checkpoint, &hooks->gate, hooks->kernel_launches + hooks->graph_launches,
@@ -448,6 +453,10 @@ static void on_resource(struct hooks *hooks, CUpti_CallbackId id, const CUpti_Re
         on_module_loaded(hooks, data->context, module);
     else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
         modules_unloaded(&hooks->modules, module->moduleId, present_correlation(hooks));
+    else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED)
+        call_sites_node_created(&hooks->sites, &hooks->stacks, data->resourceDescriptor);
+    else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
+        call_sites_node_cloned(&hooks->sites, data->resourceDescriptor);
 }
 
 static void on_state(struct hooks *hooks, CUpti_CallbackId id, const CUpti_StateData *state)
@@ -549,6 +558,8 @@ bool callbacks_start(struct hooks *hooks, struct fault *fault)
     for (size_t i = 0; enabled && i < sizeof resources / sizeof *resources; i++)
         enabled = API_TRY(fault, cuptiEnableCallback, 1, hooks->subscriber,
                           CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
+    if (enabled && !hooks->settings->no_stacks)
+        call_sites_start(&hooks->stacks, hooks->subscriber);
     if (enabled && watch_driver(hooks, fault))
         return true;
     api.cuptiUnsubscribe(hooks->subscriber);

@@ -2,6 +2,7 @@
  * as contexts and modules come and go. They make no CUDA call and leave errno alone. */
 #pragma once
 
+#include "collectors/hooks/call_sites.h"
 #include "collectors/hooks/event_timers.h"
 #include "collectors/hooks/failures.h"
 #include "collectors/hooks/host_calls.h"
@@ -56,6 +57,8 @@ struct hooks {
     struct modules modules;
     struct parameters parameters;
     struct skipped_launches skipped;
+    struct stacks stacks;
+    struct call_sites sites;
     struct host_calls calls;
     struct launch_table launches; /* initialised once the recording has its file of counts */
 };

@@ -1,4 +1,5 @@
 hooks_sources = files(
+  'call_sites.c',
   'callbacks.c',
   'checkpoint.c',
   'contexts.c',

@@ -5,6 +5,7 @@
 #include <semaphore.h>
 
 #include "collectors/inject/recorder.h"
+#include "collectors/inject/serialize_stacks.h"
 #include "collectors/sampling/single.h"
 
 /* One of the worker's last jobs, for which a thread of the program waits. */
@@ -39,6 +40,7 @@ struct collector {
         char command[4096];
         size_t command_bytes;
         uint32_t ranges;
+        struct written_stacks stacks;
         uint32_t parameter_versions[ROWS_MAX]; /* by row */
         uint64_t bulk_due_ns;
         bool has_reported_error;

@@ -4,5 +4,6 @@ cc.has_header('xxhash.h', required: true)
 inject_sources = files(
   'recorder.c',
   'serialize.c',
+  'serialize_stacks.c',
   'worker.c',
 )

@@ -255,6 +255,8 @@ static void write_batch(struct collector *collector, enum serialize_kind kind)
     GPUS_EACH(gpu, &collector->totals)
         add_gpu(collector, gpu);
     add_rows(collector);
+    serialize_stacks(&collector->recorder, &serializer->stacks, &collector->hooks.stacks,
+                     &collector->totals.stacks);
     GPUS_EACH(gpu, &collector->totals)
         add_activity(collector, gpu, with_bulk);
     add_ranges(collector);

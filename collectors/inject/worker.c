@@ -186,6 +186,7 @@ static void take_requests(struct collector *collector)
 static void tick(struct collector *collector)
 {
     log_held_time(collector);
+    stacks_tick(&collector->hooks.stacks);
     gather(collector);
     if (collector->worker.is_collecting) {
         trace_throttle_tick(&collector->mux);
@@ -300,6 +301,7 @@ static void finish(struct collector *collector)
     collector->worker.is_collecting = false;
     collector->hooks.is_stopped = true;
     log_held_time(collector);
+    stacks_log_cost(&collector->hooks.stacks, &collector->log);
     serialize(collector, SERIALIZE_LAST);
 }
 

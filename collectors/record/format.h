@@ -60,6 +60,11 @@ enum record_type {
     RECORD_ROW_STALLS,
     RECORD_HOST_CALL = 24, /* these two are in record/host.h */
     RECORD_HOST_GAP,
+    RECORD_OBJECT = 28, /* these five are in record/stack.h */
+    RECORD_CODE,
+    RECORD_FRAMES,
+    RECORD_STACK,
+    RECORD_STACK_ROW,
     RECORD_PARAMETERS = 50, /* record/parameters.h */
     RECORD_JOINED = 60,     /* record/exact.h */
     RECORD_LATER_RUNS,

@@ -103,6 +103,7 @@ void settings_read(struct settings *settings)
 
     *settings = (struct settings){
         .debug = flag(SETTINGS_ENV_DEBUG),
+        .no_stacks = flag(SETTINGS_ENV_NO_STACKS),
         .folder = text(RECORD_ENV_FOLDER),
         .kernel_pattern = text(RECORD_ENV_KERNEL),
         .trace_only = flag(RECORD_ENV_TRACE_ONLY),

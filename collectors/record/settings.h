@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define SETTINGS_ENV_DEBUG "WARPTOP_DEBUG"
+#define SETTINGS_ENV_DEBUG     "WARPTOP_DEBUG"
+#define SETTINGS_ENV_NO_STACKS "WARPTOP_NO_STACKS"
 
 /* For the runs of --complete: the one instrument of a run, by its name in settings_instruments. */
 #define SETTINGS_ENV_INSTRUMENT "WARPTOP_INSTRUMENT"
@@ -32,6 +33,7 @@ struct settings {
     bool skip_is_bad;
     bool has_rank;
     uint32_t rank;
+    bool no_stacks;
     bool debug;
 };
 

@@ -54,6 +54,7 @@ void cutoff_move_to_now(struct totals *totals)
         cutoff->untraced_launches += record->untraced_launches;
     }
     rows_zero(&totals->rows);
+    stack_totals_zero(&totals->stacks);
     host_totals_zero(&totals->host);
     stalls_zero(&totals->stalls);
     totals->stale = (struct stale_samples){ 0 };

@@ -6,6 +6,7 @@
 #include "collectors/totals/buckets.h"
 #include "collectors/totals/burst_queue.h"
 #include "collectors/totals/idle.h"
+#include "collectors/totals/stack_totals.h"
 #include "collectors/totals/timeline.h"
 
 /* What the trace says of one GPU. Its counters are in sampling/sampler.h. */
@@ -91,6 +92,7 @@ struct totals {
     struct stall_totals stalls;
     struct functions functions;
     struct rows rows;
+    struct stack_totals stacks;
     struct host_totals host;
 };
 

@@ -71,6 +71,10 @@ static struct launch_link link_to_call(struct totals *totals, struct gpu *gpu,
     if (totals->hooks->skipped.may_pause && link.key && !is_split)
         skipped_totals_learn(totals, link.key, row, kernel, duration_ns);
     rows_add_to_range(&totals->rows, row, link.range, duration_ns);
+    if (totals->hooks->stacks.is_on)
+        stack_totals_add(&totals->stacks, &totals->hooks->sites,
+                         (struct stack_launch){ kernel->correlationId, row->record.id,
+                                                kernel->graphNodeId, duration_ns });
     return link;
 }
 
@@ -274,6 +278,7 @@ static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
     struct trace_progress progress =
         trace_collect(&totals->hooks->trace, reach, take_record, totals);
 
+    stack_totals_settle(&totals->stacks, &totals->hooks->sites);
     consumer->stalled_ns = progress.stalled_ns;
     consumer->is_partial = progress.is_partial;
     consumer->complete_ns = is_last ? UINT64_MAX : progress.complete_ns;

@@ -14,6 +14,7 @@ WORK = ("start", "launch array 20", "launch spills 20", "sync")
 NOT_CALLED = {
     *("cuInit", "cuDeviceGetCount", "cuFuncGetAttribute", "cuGetErrorString"),
     "cuptiProfilerGetCounterAvailability",
+    "cuptiGetGraphNodeId",  # see test_stacks.py
     *("cuptiRangeProfilerPushRange", "cuptiRangeProfilerPopRange"),  # see test_cupti_12.py
     *("cuptiGetResultString", "cuptiUnsubscribe", "cuptiProfilerHostGetSupportedChips"),
 }

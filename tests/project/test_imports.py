@@ -14,7 +14,7 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 # The layers of each top folder. A layer includes only itself and those before it. The files that
 # lie directly in a top folder come last.
 LAYERS = {
-    "collectors": ["record", "cupti", "policy", "hooks", "totals", "sampling", "inject", "probe"],
+    "collectors": ["record", "cupti", "policy", "stacks", "hooks", "totals", "sampling", "inject", "probe"],
     "analysis": [
         "util",
         "code",
@@ -47,7 +47,7 @@ LIBRARY_HEADERS = [
     (["cuda*", "cublas*"], ["collectors", "kernels"]),
     (["*curses*", "term.h"], ["tui/widgets", "tui/app"]),
     (["vterm*"], ["tui/views"]),
-    (["jansson.h", "libelf.h", "gelf.h"], ["analysis", "tui"]),
+    (["jansson.h", "libelf.h", "gelf.h", "elfutils/*"], ["analysis", "tui"]),
     (["termios.h", "pty.h"], ["tui"]),
 ]
 

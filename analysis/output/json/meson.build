@@ -1,5 +1,6 @@
 analysis_sources += files(
   'brief.c',
+  'callers_json.c',
   'code_json.c',
   'diff_json.c',
   'emulation_json.c',

@@ -1,5 +1,6 @@
 #include "analysis/output/json/snapshot_schema.h"
 
+#include "analysis/output/json/callers_json.h"
 #include "analysis/output/json/code_json.h"
 #include "analysis/output/json/findings_json.h"
 #include "analysis/output/json/host_json.h"
@@ -211,6 +212,8 @@ static const struct schema_field kernel[] = {
     { FIELD(struct profile_kernel, metrics, schema_metrics), .required = true },
     { FIELD(struct profile_kernel, stalls, own_stalls) },
     { FIELD(struct profile_kernel, capture, schema_object), .members = capture },
+    { .key = "stacks", .codec = &schema_stacks },
+    { DERIVED("call_sites", callers_json_sites) },
     { DERIVED("verdict", findings_json_verdict) },
     { DERIVED("findings", findings_json_kernel) },
     { DERIVED("roofline", findings_json_roofline) },
@@ -347,6 +350,7 @@ const struct schema_field snapshot_schema[] = {
     { FIELD(struct profile, later_runs_problem, schema_text) },
     { LIST(struct profile, processes, process_count, process), .initial = &initial_process },
     { LIST(struct profile, devices, device_count, device), .initial = &initial_device },
+    { .key = "frames", .codec = &schema_frames },
     { LIST(struct profile, functions, function_count, function), .initial = &initial_function,
       .required = true },
     { LIST(struct profile, kernels, kernel_count, kernel), .initial = &initial_kernel,

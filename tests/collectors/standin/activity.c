@@ -76,6 +76,7 @@ static CUpti_ActivityKernel9 kernel_record(const struct standin_work *work)
         .blockZ = 1,
         .correlationId = work->correlation,
         .graphId = work->graph,
+        .graphNodeId = work->node,
     };
 }
 

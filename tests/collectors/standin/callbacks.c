@@ -94,6 +94,13 @@ CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *device)
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *id)
+{
+    CUPTI_CALL;
+    *id = *(const uint64_t *)node;
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
     CUPTI_CALL;

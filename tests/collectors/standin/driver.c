@@ -166,12 +166,27 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
     return DONE;
 }
 
+/* Gives it a new id. One that had an id becomes a clone of what it was. */
+static void announce_node(struct standin_work *node)
+{
+    static uint64_t count;
+    uint64_t original = node->node;
+    CUpti_GraphData data = { .node = (CUgraphNode)&node->node };
+
+    node->node = ++count;
+    call_announce(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, call_context, &data);
+    data.originalNode = (CUgraphNode)&original;
+    if (original)
+        call_announce(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, call_context, &data);
+}
+
 /* work.end_ns comes in as a duration. */
 static void submit(const struct call *call, struct standin_work work)
 {
     if (capturing) {
         standin_require(capturing->count < MAX_NODES, "a graph has too many nodes");
-        capturing->nodes[capturing->count++] = work;
+        capturing->nodes[capturing->count] = work;
+        announce_node(&capturing->nodes[capturing->count++]);
         return;
     }
     work.context = call_context;
@@ -268,6 +283,8 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 CUresult cuGraphInstantiate(CUgraphExec *executable, CUgraph graph, unsigned long long flags)
 {
     DRIVER_CALL(cuGraphInstantiate);
+    for (size_t i = 0; i < graph->count; i++)
+        announce_node(&graph->nodes[i]);
     *executable = (CUgraphExec)graph;
     return DONE;
 }

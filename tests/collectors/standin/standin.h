@@ -36,6 +36,7 @@ struct standin_work {
     CUfunction function; /* NULL for a memset */
     uint32_t grid, block, correlation, graph;
     uint64_t start_ns, end_ns;
+    uint64_t node; /* in a graph: its id, to which its handle points */
 };
 
 /* Guarded by the lock, but for callback. */

@@ -27,7 +27,8 @@
 /* Anything else in the folder is the user's, and stays. */
 #define OUR_FILES                                                                                  \
     "@(" PROCESS_FILES "|" SIDE_FILES "|*" RECORD_REQUEST_SUFFIX                                   \
-    "|????????????????.cubin|.*.draft|" PLAN_FILE "|" PLAN_RESULTS_FILE "|" RUN_FOLDER_LOG ")"
+    "|????????????????.cubin|????????????????.symbols|.*.draft|" PLAN_FILE "|" PLAN_RESULTS_FILE   \
+    "|" RUN_FOLDER_LOG ")"
 
 static bool refuse_root(const char *path, int error, struct error *err)
 {

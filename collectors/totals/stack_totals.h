@@ -1,0 +1,32 @@
+/* stack_totals.h: each row's launches and time, by the stack that launched them. The worker's own.
+ */
+#pragma once
+
+#include "collectors/hooks/call_sites.h"
+#include "collectors/record/table.h"
+
+#define STACK_TOTALS_MOST_WAITING 1024
+
+/* Zeroed is empty. */
+struct stack_totals {
+    struct stack_total {
+        uint64_t key;
+        struct record_stack_row record;
+        bool changed;
+        UT_hash_handle hh;
+    } * table;
+    /* Records that came before their calls had returned. */
+    struct stack_launch {
+        uint32_t correlation, row;
+        uint64_t node, duration_ns;
+    } waiting[STACK_TOTALS_MOST_WAITING];
+    size_t waiting_count;
+};
+
+void stack_totals_add(struct stack_totals *totals, const struct call_sites *sites,
+                      struct stack_launch launch);
+
+/* Counts those whose calls have returned since. */
+void stack_totals_settle(struct stack_totals *totals, const struct call_sites *sites);
+
+void stack_totals_zero(struct stack_totals *totals);
