@@ -36,7 +36,6 @@ struct owner {
     size_t function_count;
     size_t stalls_count;
     const struct process_stalls *stalls; /* the last of them */
-    uint64_t launches;
     uint64_t ran_ns;
     uint64_t sampled_ns;
     uint64_t whole[RECORD_STALL_COUNT];
@@ -251,7 +250,6 @@ struct pc_attribution *pc_attribution_create(const struct process_state *state,
         const struct record_row *row = &state->rows[id].totals.row;
         struct owner *owner = attribution->by_function[row->function];
 
-        owner->launches += row->launches;
         owner->ran_ns = MAX(owner->ran_ns, row->last_end_ns);
     }
     add_stalls(attribution, baseline);
@@ -358,7 +356,7 @@ void pc_attribution_fill(const struct pc_attribution *attribution, uint32_t id,
     if (stalls->why && stalls->samples)
         stalls->source = READING_MIXED;
     if (!stalls->samples && !(flags & RECORD_FUNCTION_SHADOWED))
-        stalls->why = reasons_unsampled(setting, RECORD_SAMPLER_STALLS, owner->launches);
+        stalls->why = reasons_unsampled(setting, RECORD_SAMPLER_STALLS);
 
     /* Offsets into different cubins do not add up. */
     if (owner->stalls_count <= 1 && owner->function_count == 1) {

@@ -6,10 +6,8 @@
 #include "analysis/code/occupancy_model.h"
 #include "analysis/util/memory.h"
 
-/* The collector switches to the other sampler only after a kernel has had this many launches. */
-#define LAUNCHES_PER_SLICE 10
-
 #define SEE_DOCTOR "`warptop doctor` says more"
+#define FETCH      "; --complete fetches it"
 
 static const struct reasons_clauses access_words[] = {
     [RECORD_ACCESS_TRACE_ONLY] = { "--trace-only turned the samplers off", "run without it" },
@@ -80,19 +78,17 @@ static const char *refusal_words(uint32_t refusal)
 {
     switch (refusal) {
     case RECORD_REFUSAL_NEVER_IDLE:
-        return "the GPU was never idle, so the samplers could not be switched safely";
+        return "the GPU was never idle, so the samplers could not be switched safely" FETCH;
     case RECORD_REFUSAL_CAPTURE:
-        return "a stream capture was open, so the samplers could not be switched safely";
+        return "a stream capture was open, so the samplers could not be switched safely" FETCH;
     case RECORD_REFUSAL_BUDGET:
-        return "the budget of held time was spent before it was sampled; run for longer, or pick "
-               "it with --kernel";
+        return "the budget of held time was spent before it was sampled" FETCH;
     default:
         return NULL;
     }
 }
 
-const char *reasons_unsampled(const struct reasons_setting *setting, enum record_sampler sampler,
-                              uint64_t launches)
+const char *reasons_unsampled(const struct reasons_setting *setting, enum record_sampler sampler)
 {
     const char *refusal = refusal_words(setting->device->refusal);
     bool is_active = setting->device->sampler == sampler;
@@ -101,14 +97,13 @@ const char *reasons_unsampled(const struct reasons_setting *setting, enum record
         return setting->problem;
     if (setting->running && is_active)
         return "not sampled yet";
-    if (launches <= LAUNCHES_PER_SLICE && !is_active)
-        return "launched too few times for both samplers; launch it 20 times or more";
+    if (setting->was_run_again)
+        return "no run of --complete sampled it; to have one made for it, add --kernel";
     if (refusal && !is_active)
         return refusal;
     if (setting->running)
         return "not sampled yet";
-    return "no sample fell on it before the program ended; launch it more often, or pick it with "
-           "--kernel";
+    return "no sample fell on it in this run" FETCH;
 }
 
 /* As cuda.h numbers them. */

@@ -37,9 +37,8 @@ struct reasons_setting {
     bool was_run_again; /* by --complete */
 };
 
-/* Why a sampler has nothing for a kernel with so many launches: a literal, or setting->problem. */
-const char *reasons_unsampled(const struct reasons_setting *setting, enum record_sampler sampler,
-                              uint64_t launches);
+/* Why a sampler has nothing for a kernel: a literal, or setting->problem. */
+const char *reasons_unsampled(const struct reasons_setting *setting, enum record_sampler sampler);
 
 /* Sentences for a job_failure's why. The caller frees them. */
 char *reasons_refused_launch(const struct record_device *device,

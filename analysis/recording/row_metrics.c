@@ -148,8 +148,7 @@ static struct sample take_sample(const struct row_metrics_input *input, enum rec
                pick_sums(whole, RECORD_COUNTER_L2).state.source != READING_UNKNOWN) {
         sample.state = unknown("the run was recorded without this counter");
     } else {
-        sample.state = unknown(
-            reasons_unsampled(&input->setting, RECORD_SAMPLER_COUNTERS, whole->row.launches));
+        sample.state = unknown(reasons_unsampled(&input->setting, RECORD_SAMPLER_COUNTERS));
     }
     return sample;
 }
@@ -333,7 +332,7 @@ static struct reading cycles_by_samples(const struct profile_stalls *stalls)
         return unknown("no sample caught a warp issuing");
     if (stalls->pct[RECORD_STALL_NOT_SELECTED] >= FEW_READY_PCT)
         return unknown("stall samples miss some of a busy kernel's warps, and it has no counters "
-                       "to make up for that; launch it more often");
+                       "to make up for that; --complete fetches them");
     return with_value(state, 100 / stalls->pct[RECORD_STALL_SELECTED]);
 }
 

@@ -257,7 +257,7 @@ TEST(without_counters_cycles_per_issue_take_samples_with_few_ready_warps)
 
 TEST(an_unknown_has_the_most_specific_reason)
 {
-    assert_contains(figure(METRIC_FP64_PCT).why, "before the program ended");
+    assert_contains(figure(METRIC_FP64_PCT).why, "--complete fetches it");
     input.setting.running = true;
     assert_contains(figure(METRIC_FP64_PCT).why, "not sampled yet");
     device.refusal = RECORD_REFUSAL_NEVER_IDLE;
@@ -266,8 +266,8 @@ TEST(an_unknown_has_the_most_specific_reason)
     assert_contains(figure(METRIC_FP64_PCT).why, "capture");
     device.refusal = RECORD_REFUSAL_BUDGET;
     assert_contains(figure(METRIC_FP64_PCT).why, "budget");
-    totals.row.launches = 1;
-    assert_contains(figure(METRIC_FP64_PCT).why, "too few times");
+    input.setting.was_run_again = true;
+    assert_contains(figure(METRIC_FP64_PCT).why, "no run of --complete");
     device.lacks_counters = 1 << RECORD_COUNTER_FP64;
     assert_contains(figure(METRIC_FP64_PCT).why, "lacks the counter");
     input.setting.problem = "no permission";

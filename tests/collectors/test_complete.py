@@ -80,6 +80,30 @@ def test_a_driver_that_cannot_compile_the_collectors_kernel_costs_no_figure(comp
     assert (source(run, "array"), run.profile.stalls("array")["source"]) == ("exact", "sampled")
 
 
+def test_nothing_is_run_again_unasked_and_the_summary_has_the_command(complete, instruments):
+    run = complete(steps("launch array"), options=["--kernel", "array"])
+    assert instruments() == ["all"]
+    assert "later_runs" not in run.profile
+    (command,) = (line for line in run.stderr.splitlines() if "warptop record" in line)
+    assert shlex.split(command)[:7] == [
+        *("warptop", "record", "--complete", "-o", str(run.snapshot), "--kernel", "array")
+    ]
+    assert "--complete fetches it" in run.profile.occupancy("array")["why"]
+
+
+def test_the_command_that_is_offered_is_quoted_and_has_no_secret(record):
+    run = record(
+        "start", "launch array", "say it's", "say API_KEY=hunter2", "sync", options=["--overhead=5"]
+    )
+    (command,) = (line for line in run.stderr.splitlines() if "warptop record" in line)
+    assert shlex.split(command)[-4:] == ["launch array", "say it's", "say API_KEY=***", "sync"]
+    assert "--overhead" not in command
+
+
+def test_a_run_that_has_every_figure_offers_nothing(record):
+    assert "--complete" not in record("start", "launch array 20", "sync").stderr
+
+
 def test_a_row_of_many_launches_has_one_counted(complete, instruments):
     run = complete(steps("launch array 3000 1"), options=["--complete"], slow="")
     assert instruments() == ["pc", "range"]
@@ -346,3 +370,42 @@ def test_a_sweep_completes_each_row(warptop, program, tmp_path):
     for number in 1, 2:
         (row,) = json.loads((tmp_path / f"{number}.json").read_text())["kernels"]
         assert row["metrics"]["occupancy_pct"]["source"] == "exact"
+
+
+@pytest.fixture
+def dashboard(terminal, warptop_path, program):
+    """Its later runs wait for the file `go`."""
+
+    def start(*options):
+        script = (
+            "echo ${WARPTOP_INSTRUMENT:-all} >>runs; [ $(wc -l <runs) = 1 ] || "
+            f"{program} 'await go'; {program} start 'launch array' sync"
+        )
+        settings = standin.settings(**SETTINGS)
+        command = ["env", *(f"{name}={value}" for name, value in settings.items()), warptop_path]
+        return terminal(*command, *options, "sh", "-c", script, columns=140)
+
+    return start
+
+
+def test_the_dashboard_offers_it_on_one_key(dashboard, instruments, tmp_path):
+    screen = dashboard()
+    screen.wait_for("incomplete for 100% of GPU time. F runs the program again")
+    assert instruments() == ["all"]
+    screen.press("F")
+    screen.wait_for("Run 2 is under way, for counters")
+    (tmp_path / "go").touch()
+    screen.wait_for(r"\A(?![\s\S]*(under way|incomplete))[\s\S]*>array .* 50[\s\S]*Quit")
+    screen.press("q")
+    screen.wait_for("exit status 7")
+    assert instruments() == ["all", "range"]
+    (snapshot,) = (tmp_path / "state").rglob("*.json")
+    assert json.loads(snapshot.read_text())["later_runs"] == 1
+
+
+def test_quitting_the_dashboard_stops_a_later_run(dashboard, tmp_path):
+    screen = dashboard("--complete")
+    screen.wait_for("Run 2 is under way, for counters")
+    screen.press("q")
+    screen.wait_for(r"Run 2, for counters, was interrupted[\s\S]*exit status 7")
+    assert not list((tmp_path / "recordings").iterdir())

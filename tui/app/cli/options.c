@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collectors/record/redact.h"
 #include "tui/app/dashboard/dashboard.h"
 
 enum {
@@ -113,6 +114,58 @@ struct run_spec options_run_spec(const struct arguments *arguments)
         .overhead = arguments_value(arguments, &option_overhead),
         .skip = arguments_value(arguments, &option_skip),
     };
+}
+
+static void add_word(struct strbuf *words, const char *word)
+{
+    strbuf_add_bytes(words, word, strlen(word) + 1);
+}
+
+static void add_quoted(struct strbuf *line, const char *word)
+{
+    bool is_plain = *word;
+
+    for (const char *at = word; *at; at++)
+        is_plain &= isalnum((unsigned char)*at) || strchr("_-+=.,:/@%", *at);
+    strbuf_add(line, is_plain ? " " : " '");
+    for (; *word; word++) {
+        if (*word == '\'')
+            strbuf_add(line, "'\\''");
+        else
+            strbuf_add_bytes(line, word, 1);
+    }
+    strbuf_add(line, is_plain ? "" : "'");
+}
+
+char *options_complete_command(const struct arguments *arguments)
+{
+    struct strbuf words = { 0 }, line = { 0 };
+
+    if (arguments->command->name)
+        add_word(&words, arguments->command->name);
+    add_word(&words, "--complete");
+    for (size_t i = 0; i < arguments->given_count; i++) {
+        const struct command_option *option = arguments->given[i].option;
+
+        if (option == &option_overhead)
+            continue;
+        add_word(&words, option->letter ? phrase_printf("-%c", option->letter).text
+                                        : phrase_printf("--%s", option->name).text);
+        if (option->value)
+            add_word(&words, arguments->given[i].value);
+    }
+    if (arguments->separated)
+        add_word(&words, "--");
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        add_word(&words, arguments->operands[i]);
+
+    size_t size = redact_arguments(words.text, words.length - 1);
+    words.text[size] = '\0';
+    strbuf_add(&line, "warptop");
+    for (const char *word = words.text; word <= words.text + size; word += strlen(word) + 1)
+        add_quoted(&line, word);
+    free(words.text);
+    return strbuf_take(&line);
 }
 
 bool options_rerun(const struct arguments *arguments, struct error *err, struct rerun *rerun)

@@ -32,6 +32,9 @@ struct source_settings options_sources(const struct arguments *arguments);
 /* The run that those options and the operands describe. It borrows from the arguments. */
 struct run_spec options_run_spec(const struct arguments *arguments);
 
+/* The command line with --complete added, and its secrets masked. The caller frees it. */
+char *options_complete_command(const struct arguments *arguments);
+
 /* Applies --build, --watch and --baseline to a zeroed rerun, which borrows from the arguments. */
 bool options_rerun(const struct arguments *arguments, struct error *err, struct rerun *rerun);
 

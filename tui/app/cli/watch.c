@@ -27,6 +27,7 @@ static int watch_on_screen(struct run *run, const char *title, struct rerun *rer
     rerun_list_archive(rerun, NULL);
 
     bool shown = dashboard_run(&subject, &err);
+    completion_cancel(&rerun->completion);
     if (!shown)
         message_print("%s", err.text);
 

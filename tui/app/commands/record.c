@@ -1,5 +1,6 @@
 /* record.c: `warptop record`, a run with no screen. */
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -95,6 +96,9 @@ static int record(const struct arguments *arguments, struct error *err)
         return COMMAND_ERROR;
     completion_warn(&spec);
 
+    char *complete_command = options_complete_command(arguments);
+    spec.complete_command = complete_command;
+
     int status = W_EXITCODE(run_init(&run, &spec, NULL, err), 0);
     if (status != 0) {
         message_print("%s", err->text);
@@ -102,6 +106,7 @@ static int record(const struct arguments *arguments, struct error *err)
         status = follow(&run, metrics);
         run_deinit(&run);
     }
+    free(complete_command);
     return ending_exit(status);
 }
 

@@ -1,5 +1,6 @@
 /* run.c: `warptop PROGRAM`. */
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 
 #include "tui/app/cli/options.h"
@@ -20,11 +21,15 @@ static int run(const struct arguments *arguments, struct error *err)
         return COMMAND_BAD_INPUT;
     }
 
+    char *complete_command = options_complete_command(arguments);
+    spec.complete_command = complete_command;
+
     struct rerun rerun = { 0 };
     int status = options_rerun(arguments, err, &rerun) ? watch_program(&spec, name, &rerun, stderr)
                                                        : W_EXITCODE(message_fail(err), 0);
 
     rerun_deinit(&rerun);
+    free(complete_command);
     return ending_exit(status);
 }
 

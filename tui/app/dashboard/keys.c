@@ -46,6 +46,18 @@ static void capture(struct screen *screen, int argument)
         screen_say(screen, STYLE_WARNING, "%s", err.text);
 }
 
+static bool can_complete(const struct screen *screen)
+{
+    return screen->subject.rerun && screen->subject.rerun->missing_share > 0;
+}
+
+static void complete(struct screen *screen, int argument)
+{
+    (void)argument;
+    screen->paused = false;
+    rerun_complete(screen->subject.rerun);
+}
+
 static void zero(struct screen *screen, int argument)
 {
     struct error err;
@@ -115,6 +127,11 @@ const struct binding keys_global[] = {
       .opens = &save_view },
     { { KEY_FUNCTION(9), 'K' }, "Stop", "Stop the program, after asking", .opens = &stop_view },
     { { 'r' }, "Rerun", "Run the program again, after --build, and compare", .opens = &rerun_view },
+    { { 'F' },
+      "Fetch",
+      "Run the program again, quietly, until every figure is in",
+      complete,
+      .available = can_complete },
     { { 'D' }, "Changes", "Show all that differs from the baseline", .opens = &changes_view },
     { { 'B' }, NULL, "Show the output of the latest build", .opens = &build_view },
     { { 'a', '!' },

@@ -60,11 +60,18 @@ bool next_run_step(struct screen *screen)
     const struct row *row = screen->rows.choice.made ? rows_selected(&screen->rows) : NULL;
     char *selected = row ? memory_strdup(row->function->name) : NULL;
     unsigned number = rerun->runs.number;
+    bool was_offered = rerun->missing_share > 0, was_completing = rerun->completion.first;
 
     rerun_step(rerun);
+    if (!screen->paused)
+        rerun_step_completion(rerun);
     follow_build(screen, rerun);
     if (rerun->runs.number != number)
         take_up_run(screen, selected);
+    else if (feed_changes(screen->subject.feed) != screen->feed_changes)
+        screen_load(screen);
+    screen->dirty |= was_offered != (rerun->missing_share > 0) ||
+                     was_completing != (rerun->completion.first != NULL);
     free(selected);
 
     if (rerun->problem.text[0])

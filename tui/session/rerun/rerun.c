@@ -100,6 +100,9 @@ static void start_next(struct rerun *rerun)
     run_deinit(last);
 
     *rerun->run = next;
+    rerun->wants_completion = rerun->has_begun_completion = false;
+    rerun->missing_share = 0;
+    rerun->assessed_changes = 0;
 }
 
 static void make_way(struct rerun *rerun)
@@ -146,10 +149,36 @@ void rerun_step(struct rerun *rerun)
     if ((rerun->phase == RERUN_IDLE || rerun->phase == RERUN_BUILD_FAILED) &&
         watcher_poll(&rerun->watcher))
         rerun_request(rerun);
+    /* A build changes the program, and the next run needs the GPU. */
+    if (rerun->phase == RERUN_BUILDING || rerun->phase == RERUN_STOPPING)
+        completion_cancel(&rerun->completion);
     if (rerun->phase == RERUN_BUILDING && !program_running(rerun->build))
         end_build(rerun);
     if (rerun->phase == RERUN_STOPPING && !program_running(rerun->run->program))
         start_next(rerun);
+}
+
+void rerun_complete(struct rerun *rerun)
+{
+    rerun->wants_completion = true;
+    rerun->missing_share = 0;
+}
+
+void rerun_step_completion(struct rerun *rerun)
+{
+    struct run *run = rerun->run;
+
+    if (rerun->has_begun_completion) {
+        completion_step(&rerun->completion, 0);
+    } else if (rerun->phase != RERUN_IDLE || program_running(run->program)) {
+        rerun->missing_share = 0;
+    } else if (rerun->wants_completion || run->spec->complete) {
+        rerun->has_begun_completion = true;
+        completion_start(&rerun->completion, run);
+    } else if (rerun->assessed_changes != feed_changes(run->feed) + 1) {
+        rerun->missing_share = completion_offer(run);
+        rerun->assessed_changes = feed_changes(run->feed) + 1;
+    }
 }
 
 void rerun_print_change(struct rerun *rerun, const struct profile *profile, FILE *out)

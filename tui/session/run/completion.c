@@ -1,6 +1,7 @@
 #include "tui/session/run/completion.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,14 +45,13 @@ char *completion_input_warning(char *const *argv)
 
     for (char *const *word = argv + 1; *word; word++) {
         if (stat(*word, &info) == 0 && is_stream(&info))
-            return memory_printf("%s is a pipe, which cannot be read twice, so --complete's later "
+            return memory_printf("%s is a pipe, which cannot be read twice, so later "
                                  "runs will not get its data. If they need it, use a file.",
                                  *word);
     }
     if (fstat(STDIN_FILENO, &info) == 0 && is_stream(&info))
-        return memory_strdup(
-            "standard input is a pipe, which cannot be read twice, so --complete's "
-            "later runs get no input. If they need it, redirect it from a file.");
+        return memory_strdup("standard input is a pipe, which cannot be read twice, so "
+                             "later runs get no input. If they need it, redirect it from a file.");
     return NULL;
 }
 
@@ -86,7 +86,8 @@ static bool has_running_process(const struct profile *profile)
     return false;
 }
 
-const char *completion_obstacle(struct run *first)
+/* Why a run that has ended is not to be repeated, as a clause; or NULL. */
+static const char *find_obstacle(struct run *first)
 {
     const struct program *program = first->program;
     int number = WIFSIGNALED(program->status) ? WTERMSIG(program->status) : 0;
@@ -97,6 +98,17 @@ const char *completion_obstacle(struct run *first)
     if (has_running_process(read_profile(first)))
         return "processes that the program started still use the GPU";
     return NULL;
+}
+
+double completion_offer(struct run *first)
+{
+    return find_obstacle(first) ? 0 : needs_missing_share(read_profile(first));
+}
+
+struct phrase completion_describe_offer(double share)
+{
+    return phrase_printf("incomplete for %s of GPU time",
+                         text_figure(100 * share, METRIC_UNIT_PCT).text);
 }
 
 /* In the first run's recording, so that every report and the snapshot have it. */
@@ -184,7 +196,7 @@ void completion_start(struct completion *completion, struct run *first)
         (struct completion){ .first = first, .input_offset = lseek(STDIN_FILENO, 0, SEEK_CUR) };
     program_settle(first->program);
 
-    const char *obstacle = completion_obstacle(first);
+    const char *obstacle = find_obstacle(first);
     if (!obstacle) {
         advance(completion);
         return;
@@ -327,13 +339,12 @@ bool completion_step(struct completion *completion, int timeout_ms)
         return false;
 
     struct run *later = &completion->later;
-    bool was_running = program_running(later->program);
     bool is_running = program_wait(later->program, timeout_ms);
 
     /* The processes that it started may outlast it. */
     if (!is_running && has_running_process(read_profile(later))) {
         is_running = true;
-        usleep(was_running ? 0 : (useconds_t)timeout_ms * 1000);
+        poll(NULL, 0, timeout_ms);
     }
     if (is_running && clock_ms(CLOCK_MONOTONIC) < completion->due_ms)
         return true;

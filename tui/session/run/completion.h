@@ -30,11 +30,15 @@ char *completion_input_warning(char *const *argv);
 /* Before the first run: prints that, if the spec asks for later ones. */
 void completion_warn(const struct run_spec *spec);
 
-/* Why a run that has ended is not to be repeated, as a clause; or NULL. */
-const char *completion_obstacle(struct run *first);
+/* For a run that has ended: the share of its GPU time, from 0 to 1, whose figures later runs could
+ * fetch. It polls the feed. */
+double completion_offer(struct run *first);
 
-/* For a run that has ended, and that lasts until the completion has. With an obstacle, it only
- * notes that. */
+/* "incomplete for 37% of GPU time" */
+struct phrase completion_describe_offer(double share);
+
+/* For a run that has ended, and that lasts until the completion has. One that was stopped is not
+ * repeated, which is noted. */
 void completion_start(struct completion *completion, struct run *first);
 
 /* Waits for at most timeout_ms, and returns whether it is still under way. */

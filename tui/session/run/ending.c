@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "tui/session/program/log.h"
+#include "tui/session/run/completion.h"
 #include "tui/session/run/driver.h"
 #include "tui/session/run/excerpt.h"
 #include "tui/util/end_signal.h"
@@ -62,6 +63,17 @@ static void explain_no_cuda(const struct run *run)
                       driver_problem(driver));
 }
 
+static void offer_completion(struct run *run)
+{
+    const struct run_spec *spec = run->spec;
+    bool has_had_it = spec->complete || feed_profile(run->feed, FEED_WHOLE_RUN)->later_runs;
+    double share = spec->complete_command && !has_had_it ? completion_offer(run) : 0;
+
+    if (share > 0)
+        message_print("the figures are %s. To run the program until they are all in:\n%s",
+                      completion_describe_offer(share).text, spec->complete_command);
+}
+
 int ending_conclude(struct run *run, ending_report *report, FILE *out)
 {
     int pid = run->program->pid;
@@ -85,6 +97,7 @@ int ending_conclude(struct run *run, ending_report *report, FILE *out)
     else if (saved && !outlived)
         explain_no_cuda(run);
     fflush(out);
+    offer_completion(run);
     if (*run->unsaved.text)
         message_print("%s", run->unsaved.text);
 

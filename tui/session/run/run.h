@@ -13,10 +13,11 @@
 /* It must outlive the run. */
 struct run_spec {
     char *const *argv;
-    const char *similar_command; /* of warptop's, if argv[0] looks like a slip for it; or NULL */
-    const char *kernel_pattern;  /* or NULL */
-    const char *overhead;        /* as typed; or NULL */
-    const char *skip;            /* likewise */
+    const char *similar_command;  /* of warptop's, if argv[0] looks like a slip for it; or NULL */
+    const char *complete_command; /* the same with --complete, for a shell; or NULL */
+    const char *kernel_pattern;   /* or NULL */
+    const char *overhead;         /* as typed; or NULL */
+    const char *skip;             /* likewise */
     struct source_settings sources;
     bool trace_only;
     bool exact;

@@ -11,6 +11,33 @@
 
 #define LONG_WAIT_NS 1000000000
 
+static void add_completion(struct doc *doc, const struct rerun *rerun)
+{
+    const struct completion *completion = &rerun->completion;
+    const struct run_spec *spec = rerun->run->spec;
+
+    if (completion->first) {
+        doc_block(doc, DOC_NOTICE,
+                  "Run %u is under way, for %s; it has no output and no typed input.",
+                  completion->later_runs + 1, completion_purpose(completion));
+        return;
+    }
+    if (rerun->missing_share > 0)
+        doc_block(doc, DOC_NOTICE,
+                  "The figures are %s. F runs the program again until they are all in.",
+                  completion_describe_offer(rerun->missing_share).text);
+    else if (spec->complete && !rerun->has_begun_completion)
+        doc_block(doc, DOC_NOTICE,
+                  "This run gives times and stalls. Once it ends, another fetches the counters.");
+    else
+        return;
+
+    char *warning = completion_input_warning(spec->argv);
+    if (warning)
+        doc_block(doc, DOC_NOTICE, "%s", warning);
+    free(warning);
+}
+
 void notices_draw(const struct screen *screen, struct text_area *pane)
 {
     const struct profile *profile = screen->profile;
@@ -24,6 +51,8 @@ void notices_draw(const struct screen *screen, struct text_area *pane)
         notices_add_wait(&doc, profile);
         doc_add(&doc, "; they will come when it ends");
     }
+    if (screen->subject.rerun && screen->subject.rerun->run)
+        add_completion(&doc, screen->subject.rerun);
     if (profile->lost_records)
         doc_block(&doc, DOC_NOTICE,
                   "Records were lost, so launch counts and times may be too low.");
