@@ -15,9 +15,9 @@ __device__ __forceinline__ void pair_totals(const float4 *in, float *out, int re
 
 #pragma unroll 1
     for (int read = 0; read < reads; read++) {
-        float4 v = in[read * thread_count() + thread_index()];
+        float4 v = in[read * thread_count() + thread_index()]; // too few warps to hide this wait
 
-        total += v.x + v.y + v.z + v.w; // too few warps to hide this wait
+        total += v.x + v.y + v.z + v.w;
     }
     totals[threadIdx.x] = total;
     __syncthreads();

@@ -6,101 +6,13 @@
 
 #include "analysis/code/lines.h"
 #include "analysis/code/opcode.h"
+#include "analysis/findings/routines.h"
 #include "analysis/util/memory.h"
 
 enum {
     BARRIER_REACH = 8, /* a barrier's stall falls on an instruction soon after it */
     DRAIN_REACH = 64,
-    POWER_REACH = 256,  /* from the reciprocal in powf to its rounding, other work between */
-    ROUTINE_REACH = 12, /* how far an inlined routine spreads around its sign, without lines */
 };
-
-static bool follows_reciprocal(const struct code *code, size_t index)
-{
-    for (size_t i = index; i-- && index - i <= POWER_REACH;) {
-        if (code->instructions[i].place == code->instructions[index].place &&
-            strstr(code->instructions[i].text, "MUFU.RCP "))
-            return true;
-    }
-    return false;
-}
-
-/* The compiler inlines these routines, so they are known by what only they contain: a call to a
- * slow path, a constant of sinf, expf or logf, the rounding in powf, and the conversion that
- * starts an integer division. */
-static bool is_routine_sign(const struct code *code, size_t index)
-{
-    const struct code_instruction *instruction = &code->instructions[index];
-    const char *text = instruction->text;
-
-    switch (instruction->kind) {
-    case CODE_CALL:
-        return instruction->marks & CODE_MARK_SLOW_MATH;
-    case CODE_FLOAT:
-        return strstr(text, ", 105615,") || strstr(text, ", -12583039");
-    case CODE_INTEGER:
-        return strstr(text, "-0x3f2aaaab");
-    case CODE_CONVERSION:
-        return (opcode_is(text, "I2F") && strstr(text, ".RP ")) ||
-               (strstr(text, "FRND.TRUNC ") && follows_reciprocal(code, index));
-    default:
-        return false;
-    }
-}
-
-static void mark_around(struct blame *blame, size_t sign)
-{
-    for (size_t i = sign > ROUTINE_REACH ? sign - ROUTINE_REACH : 0;
-         i < blame->code->instruction_count && i <= sign + ROUTINE_REACH; i++)
-        blame->routine[i] = (int32_t)sign;
-}
-
-/* Slow paths follow the kernel's last exit. They count for the first call to one. */
-static void mark_slow_paths(struct blame *blame)
-{
-    const struct code *code = blame->code;
-    int32_t first_call = CODE_NONE;
-
-    for (size_t i = code->instruction_count; i--;) {
-        const struct code_instruction *instruction = &code->instructions[i];
-
-        if (instruction->kind != CODE_CALL)
-            continue;
-        if (!is_routine_sign(code, i))
-            return; /* the user's own functions lie among them */
-        first_call = (int32_t)i;
-    }
-    for (size_t i = code->instruction_count;
-         first_call != CODE_NONE && i-- && !opcode_is(code->instructions[i].text, "EXIT");)
-        blame->routine[i] = first_call;
-}
-
-static void mark_routines(struct blame *blame)
-{
-    const struct code *code = blame->code;
-    size_t *signs = memory_array(code->place_count, sizeof *signs); /* by place, 1 + its sign */
-
-    for (size_t i = 0; i < code->instruction_count; i++)
-        blame->routine[i] = CODE_NONE;
-    for (size_t i = 0; i < code->instruction_count; i++) {
-        int32_t place = code->instructions[i].place;
-
-        if (!is_routine_sign(code, i))
-            continue;
-        if (place == CODE_NONE)
-            mark_around(blame, i);
-        else if (!signs[place])
-            signs[place] = i + 1;
-    }
-    for (size_t i = 0; i < code->instruction_count; i++) {
-        int32_t place = code->instructions[i].place;
-
-        if (place != CODE_NONE && signs[place])
-            blame->routine[i] = (int32_t)signs[place] - 1;
-    }
-    mark_slow_paths(blame);
-    free(signs);
-}
 
 static int32_t barrier_before(const struct code *code, int32_t index)
 {
@@ -121,6 +33,17 @@ static int32_t write_before(const struct code *code, int32_t index)
             return i;
     }
     return CODE_NONE;
+}
+
+/* A warp that waits for its asynchronous copies is sampled just after the instruction that waits.
+ */
+static int32_t long_wait_of(const struct code *code, size_t index)
+{
+    int32_t own = code_waits_for(&code->instructions[index], CODE_WAIT_LONG);
+
+    if (own == CODE_NONE && index > 0 && opcode_is(code->instructions[index - 1].text, "DEPBAR"))
+        return code->instructions[index - 1].waits_for[CODE_WAIT_LONG];
+    return own;
 }
 
 static enum blame_cause access_cause(const struct code_instruction *instruction)
@@ -160,7 +83,7 @@ struct charge {
     enum blame_cause cause;
     int32_t instruction;
     int32_t waiter;
-    uint64_t samples;
+    double samples;
     uint64_t line; /* for sorting */
 };
 
@@ -175,7 +98,7 @@ static bool charge_for(const struct blame *blame, const struct record_pc *pc, st
     const struct code_instruction *waiter = &blame->code->instructions[index];
     int32_t culprit = (int32_t)index;
     if (pc->reason == RECORD_STALL_LONG_SCOREBOARD)
-        culprit = code_waits_for(waiter, CODE_WAIT_LONG);
+        culprit = long_wait_of(blame->code, index);
     else if (pc->reason == RECORD_STALL_SHORT_SCOREBOARD)
         culprit = code_waits_for(waiter, CODE_WAIT_SHORT);
     else if (pc->reason == RECORD_STALL_BARRIER)
@@ -189,15 +112,16 @@ static bool charge_for(const struct blame *blame, const struct record_pc *pc, st
                                                     : cause_of(blame, culprit),
         .instruction = culprit == CODE_NONE ? (int32_t)index : culprit,
         .waiter = (int32_t)index,
-        .samples = pc->samples,
+        .samples = (double)pc->samples,
     };
     if (ret->cause == BLAME_SLOW_MATH || ret->cause == BLAME_SLOW_FP64)
         ret->instruction = blame->routine[culprit];
     return true;
 }
 
-static double words_moved(const char *text)
+double blame_words_moved(const struct code_instruction *instruction)
 {
+    const char *text = instruction->text;
     const char *opcode = opcode_start(text);
     size_t length = strcspn(opcode, " ");
 
@@ -242,9 +166,10 @@ static void count_instruction(struct blame *blame, size_t index, double samples)
         blame_is_half_arithmetic(instruction))
         count_flops(blame, instruction->text, samples);
     blame->issued += samples;
+    blame->by_instruction[index].executed = samples;
     blame->causes[cause].issued += samples;
     if (instruction->space != CODE_NO_SPACE)
-        blame->causes[cause].issued_words += samples * words_moved(instruction->text);
+        blame->causes[cause].issued_words += samples * blame_words_moved(instruction);
 }
 
 static void find_runs(const struct code *code, struct blame_instruction *each)
@@ -265,7 +190,7 @@ static void count_hot_run(struct blame *blame, size_t first, size_t end)
     for (size_t i = first; i < end; i++)
         if (blame->code->instructions[i].space != CODE_NO_SPACE)
             blame->causes[cause_of(blame, (int32_t)i)].hot_words +=
-                words_moved(blame->code->instructions[i].text) / (double)(end - first);
+                blame_words_moved(&blame->code->instructions[i]) / (double)(end - first);
 }
 
 /* The instructions of a straight run are issued equally often, so they pool their samples. A kernel
@@ -321,7 +246,7 @@ void blame_init(struct blame *blame, const struct code *code,
     };
     find_runs(code, blame->by_instruction);
     blame->pcs = pc_samples_unpack(&function->pcs, &blame->pc_count);
-    mark_routines(blame);
+    routines_mark(code, blame->routine);
     if (own)
         weight_by_reason(blame, own);
     for (const struct record_pc *pc = blame->pcs; pc < blame->pcs + blame->pc_count; pc++) {
@@ -360,22 +285,17 @@ static int compare_charges(const void *a, const void *b)
     return THEN(ORDER(right->samples, left->samples), ORDER(left->waiter, right->waiter));
 }
 
-struct blame_place blame_locate(const struct blame *blame, unsigned causes)
+/* It frees the charges. */
+static struct blame_place heaviest_line(const struct code *code, struct charge *charges,
+                                        size_t count, double total)
 {
-    struct charge *charges = memory_array(blame->pc_count, sizeof *charges);
     struct blame_place best = { CODE_NONE, CODE_NONE, 0 };
-    size_t count = 0;
 
-    for (size_t i = 0; i < blame->pc_count; i++) {
-        struct charge *charge = &charges[count];
+    for (struct charge *charge = charges; charge < charges + count; charge++) {
+        const struct code_place *home = code_home(code, (size_t)charge->instruction);
 
-        if (!charge_for(blame, &blame->pcs[i], charge) || !(causes & BLAME_BIT(charge->cause)))
-            continue;
-
-        const struct code_place *home = code_home(blame->code, (size_t)charge->instruction);
         charge->line =
             home ? (uint64_t)(home->file + 1) << 32 | home->line : (uint64_t)charge->instruction;
-        count++;
     }
     qsort(charges, count, sizeof *charges, compare_charges);
     for (size_t i = 0; i < count;) {
@@ -383,12 +303,40 @@ struct blame_place blame_locate(const struct blame *blame, unsigned causes)
         double pct = 0;
 
         for (; i < count && charges[i].line == first->line; i++)
-            pct += 100 * (double)charges[i].samples / blame->samples;
+            pct += 100 * charges[i].samples / total;
         if (pct > best.pct)
             best = (struct blame_place){ first->instruction, first->waiter, pct };
     }
     free(charges);
     return best;
+}
+
+struct blame_place blame_locate(const struct blame *blame, unsigned causes)
+{
+    struct charge *charges = memory_array(blame->pc_count, sizeof *charges);
+    size_t count = 0;
+
+    for (size_t i = 0; i < blame->pc_count; i++) {
+        if (charge_for(blame, &blame->pcs[i], &charges[count]) &&
+            causes & BLAME_BIT(charges[count].cause))
+            count++;
+    }
+    return heaviest_line(blame->code, charges, count, blame->samples);
+}
+
+struct blame_place blame_heaviest_line(const struct code *code, const double *by_instruction)
+{
+    struct charge *charges = memory_array(code->instruction_count, sizeof *charges);
+    size_t count = 0;
+    double total = 0;
+
+    for (int32_t i = 0; (size_t)i < code->instruction_count; i++) {
+        total += by_instruction[i];
+        if (by_instruction[i] > 0)
+            charges[count++] =
+                (struct charge){ .instruction = i, .waiter = i, .samples = by_instruction[i] };
+    }
+    return heaviest_line(code, charges, count, total);
 }
 
 int32_t blame_only_access(const struct code *code, enum blame_cause cause, enum code_kind kind)

@@ -36,13 +36,14 @@ struct blame {
     struct blame_instruction {
         double caused;   /* the samples that it brought about, those at barriers aside */
         double issued;   /* those that caught a warp issuing it */
+        double executed; /* likewise, as the mean of its run */
         bool starts_run; /* of instructions with no branch into or out of them */
     } * by_instruction;  /* and one past the last, which starts a run */
     double samples;
     double ready;             /* the samples of warps to spare, which no cause has */
     double issued;            /* the samples that caught a warp issuing */
     double issued_arithmetic; /* of those, additions and multiplications */
-    double issued_flops[ROOFLINE_PRECISION_COUNT]; /* each times the FLOPs that a thread does */
+    double issued_flops[ROOFLINE_SCALAR_COUNT]; /* each times the FLOPs that a thread does */
     struct {
         double samples;
         double issued;
@@ -67,6 +68,12 @@ struct blame_place {
 
 /* The line, or without lines the instruction, that brings about most of these causes' samples. */
 struct blame_place blame_locate(const struct blame *blame, unsigned causes);
+
+/* Likewise, the line with most of a figure that each instruction has. Its pct is of their sum. */
+struct blame_place blame_heaviest_line(const struct code *code, const double *by_instruction);
+
+/* The 4-byte words that a thread moves in an access. */
+double blame_words_moved(const struct code_instruction *instruction);
 
 /* With no samples to go by: an access with this cause, if all of that kind are on one line; or
  * CODE_NONE. */

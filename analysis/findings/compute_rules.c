@@ -1,8 +1,8 @@
 /* compute_rules.c: the rules about the instructions that a kernel issues. */
 #include <math.h>
-#include <string.h>
 
 #include "analysis/code/occupancy.h"
+#include "analysis/findings/routines.h"
 #include "analysis/findings/rules.h"
 
 /* Of the time in which warps work or stall. */
@@ -25,6 +25,21 @@ static bool is_memory_bound(const struct evidence *evidence)
            evidence->busiest.pct >= EVIDENCE_ROOF_PCT;
 }
 
+/* Where the schedulers are busy, an instruction costs its issue slot, however briefly it stalls. */
+static double work_pct(const struct evidence *evidence, unsigned causes)
+{
+    double stall_pct = 0, issued = 0;
+
+    for (size_t cause = 0; cause < BLAME_CAUSE_COUNT; cause++) {
+        stall_pct += causes & BLAME_BIT(cause) ? evidence->cause[cause] : 0;
+        issued += causes & BLAME_BIT(cause) ? evidence->blame.causes[cause].issued : 0;
+    }
+    return fmax(evidence_of_work(evidence, stall_pct),
+                evidence->starved || isnan(stall_pct)
+                    ? NAN
+                    : evidence_per_cycle(evidence, issued) * 100 / OCCUPANCY_SCHEDULERS);
+}
+
 static double test_fp64(const struct evidence *evidence, struct finding *finding)
 {
     const unsigned doubles = BLAME_BIT(BLAME_FP64) | BLAME_BIT(BLAME_SLOW_FP64);
@@ -33,8 +48,8 @@ static double test_fp64(const struct evidence *evidence, struct finding *finding
     double pct = cause[BLAME_FP64] + cause[BLAME_SLOW_FP64] + conversion_pct;
 
     /* Doubles that are meant stay doubles. These come from floats and go straight back. */
-    if (!(evidence_of_work(evidence, pct) >= FP64_PCT &&
-          evidence_of_work(evidence, conversion_pct) >= CONVERSION_PCT &&
+    if (!(work_pct(evidence, CONVERSIONS | doubles) >= FP64_PCT &&
+          work_pct(evidence, CONVERSIONS) >= CONVERSION_PCT &&
           fmin(cause[BLAME_WIDENING], cause[BLAME_NARROWING]) >= conversion_pct / 50) ||
         is_memory_bound(evidence))
         return 0;
@@ -47,49 +62,14 @@ static double test_fp64(const struct evidence *evidence, struct finding *finding
         "Unless you need the precision, write 0.1f for 0.1, and call sinf or powf for sin or pow. "
         "That changes the last bits of the results.";
     finding->check = "The FP64 pipe should fall to 0%. Compare the results, and the mean time.";
-    return evidence_of_work(evidence, pct);
-}
-
-#define CHANGES_RESULTS " That changes the last bits of the results."
-#define WHOLE_DIVISION                                                                             \
-    "Make the divisor a compile-time constant or a power of two, keep it to 32 bits, or "          \
-    "step the quotient and remainder instead of dividing."
-#define POWERS "Multiply for small whole powers, or use __powf." CHANGES_RESULTS
-#define EXPONENTS                                                                                  \
-    "Use __expf and __logf, or work the value out once outside the loop." CHANGES_RESULTS
-
-/* By words of the instruction that shows which routine it is. */
-static const char *cheaper_form(const char *sign)
-{
-    static const char *const forms[][2] = {
-        { "105615", "Use sinpif and cospif for multiples of pi, sincosf for both at once, or "
-                    "__sinf and __cosf for small angles." CHANGES_RESULTS },
-        { "trig",
-          "Use sinpi and cospi for multiples of pi, or sincos for both at once." CHANGES_RESULTS },
-        { "FRND", POWERS },
-        { "pow", POWERS },
-        { "12583039", EXPONENTS },
-        { "3f2aaaab", EXPONENTS },
-        { "f64", "Use rsqrt for 1/sqrt, or multiply by a reciprocal that is worked out "
-                 "once." CHANGES_RESULTS },
-        { "I2F", WHOLE_DIVISION },
-        { "64)", WHOLE_DIVISION },
-        { "16)", WHOLE_DIVISION },
-    };
-
-    for (size_t i = 0; i < COUNT(forms); i++) {
-        if (strstr(sign, forms[i][0]))
-            return forms[i][1];
-    }
-    return "Use rsqrtf for 1/sqrtf, multiply by a reciprocal that is worked out once, or use "
-           "__fdividef." CHANGES_RESULTS;
+    return work_pct(evidence, CONVERSIONS | doubles);
 }
 
 static double test_slow_math(const struct evidence *evidence, struct finding *finding)
 {
     double pct = evidence->cause[BLAME_SLOW_MATH] + evidence->cause[BLAME_SLOW_FP64];
 
-    if (!(evidence_of_work(evidence, pct) >= SLOW_MATH_PCT) || is_memory_bound(evidence))
+    if (!(work_pct(evidence, ROUTINES) >= SLOW_MATH_PCT) || is_memory_bound(evidence))
         return 0;
 
     int32_t sign = rule_locate(evidence, ROUTINES).cause;
@@ -97,10 +77,10 @@ static double test_slow_math(const struct evidence *evidence, struct finding *fi
     finding->evidence = rule_printf(
         evidence, "Each is a long run of instructions. Lines that use them take %s of warp time%s.",
         rule_pct(pct).text, rule_place_cause(evidence, ROUTINES, finding).text);
-    finding->advice = cheaper_form(evidence->code->instructions[sign].text);
+    finding->advice = routines_cheaper_form(evidence->code, (size_t)sign);
     finding->check = "That line's share of the samples should fall. Compare the "
                      "results, and the mean time.";
-    return evidence_of_work(evidence, pct);
+    return work_pct(evidence, ROUTINES);
 }
 
 static double test_divergence(const struct evidence *evidence, struct finding *finding)

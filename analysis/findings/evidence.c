@@ -1,8 +1,10 @@
 #include "analysis/findings/evidence.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "analysis/code/occupancy.h"
+#include "analysis/findings/triton.h"
 #include "analysis/model/library.h"
 #include "analysis/model/profile_code.h"
 #include "analysis/model/ranks.h"
@@ -10,11 +12,9 @@
 
 #define ENOUGH_PCS        500 /* samples by instruction arrive later than their totals */
 #define ENOUGH_ISSUED     8
-#define SCHEDULERS_PER_SM 4
 #define WORD_BYTES        4
 #define STARVED_ISSUE_PCT 60
 #define STARVED_READY_PCT 12 /* of samples, warps that issue or could */
-#define TENSOR_PCT        10 /* the counter reads a few percent in plain FMA code */
 #define LOCAL_SHARE       0.3
 #define NO_LOCAL_PCT      1 /* of warps' time */
 
@@ -24,7 +24,7 @@
 /* What streams from DRAM passes through L2 up to twice, which is no sign that L2 is the limit. */
 #define L2_REUSE 2.5
 
-static const struct evidence_unit units[] = {
+const struct evidence_unit evidence_units[] = {
     { "DRAM", "DRAM", "DRAM, at roof", FINDINGS_BANDWIDTH, METRIC_DRAM_BYTES_PER_S, 0 },
     { "L2", "L2", "L2, at roof", FINDINGS_BANDWIDTH, METRIC_L2_PCT, 0 },
     { "shared memory", "shared memory", "smem, at roof", FINDINGS_BANDWIDTH, METRIC_SHARED_PCT, 0 },
@@ -35,10 +35,22 @@ static const struct evidence_unit units[] = {
     { "the ALU pipe", "ALU pipe", "ALU, at roof", FINDINGS_PIPE, METRIC_ALU_PCT, 0 },
     { "instruction issue", "issue rate", "issue, at roof", FINDINGS_PIPE, METRIC_ISSUE_PCT, 0 },
     { "compute", "compute", "SMs, at roof", FINDINGS_PIPE, METRIC_COMPUTE_PCT, 0 },
+    { 0 },
 };
+#define UNIT_COUNT (COUNT(evidence_units) - 1)
 
 /* Of two units that are about as busy, the earlier one says more. */
 #define UNIT_PREFERENCE 0.87
+
+static enum evidence_language language_of(const struct evidence *evidence)
+{
+    if (evidence->library)
+        return EVIDENCE_GENERATED;
+    if (triton_wrote(evidence->function, evidence->code))
+        return EVIDENCE_TRITON;
+    /* Numba marks its kernels with the version of its calling convention. */
+    return strstr(evidence->function->name, "[abi:v") ? EVIDENCE_GENERATED : EVIDENCE_CUDA;
+}
 
 static void take_metrics(struct evidence *evidence)
 {
@@ -169,8 +181,8 @@ static double highest_pct(const struct evidence *evidence)
     double most =
         fmax(shown_pct(evidence, METRIC_MEMORY_PCT), shown_pct(evidence, METRIC_L2_BYTES_PER_S));
 
-    for (size_t i = 0; i < COUNT(units); i++)
-        most = fmax(most, shown_pct(evidence, units[i].metric));
+    for (size_t i = 0; i < UNIT_COUNT; i++)
+        most = fmax(most, shown_pct(evidence, evidence_units[i].metric));
     return most;
 }
 
@@ -193,8 +205,8 @@ static void find_busiest(struct evidence *evidence)
     if (isnan(evidence->pct[METRIC_ISSUE_PCT]) ||
         (isnan(dram) && !lacks(evidence, RECORD_COUNTER_DRAM, dram)))
         return;
-    for (size_t i = 0; i < COUNT(units); i++)
-        most = fmax(most, evidence_unit_pct(evidence, units[i].metric));
+    for (size_t i = 0; i < UNIT_COUNT; i++)
+        most = fmax(most, evidence_unit_pct(evidence, evidence_units[i].metric));
 
     /* A busy unit is busy whatever the unmeasured one does. That none is busy holds only if warps
      * hardly wait for memory. */
@@ -205,11 +217,11 @@ static void find_busiest(struct evidence *evidence)
     double enough = fmax(UNIT_PREFERENCE * most, most >= EVIDENCE_ROOF_PCT   ? EVIDENCE_ROOF_PCT
                                                  : most >= EVIDENCE_BUSY_PCT ? EVIDENCE_BUSY_PCT
                                                                              : most);
-    for (size_t i = COUNT(units); i--;) {
-        double pct = evidence_unit_pct(evidence, units[i].metric);
+    for (size_t i = UNIT_COUNT; i--;) {
+        double pct = evidence_unit_pct(evidence, evidence_units[i].metric);
 
         if (pct >= enough) {
-            evidence->busiest = units[i];
+            evidence->busiest = evidence_units[i];
             evidence->busiest.pct = pct;
         }
     }
@@ -233,6 +245,7 @@ void evidence_init(struct evidence *evidence, struct profile *profile,
     };
     evidence->cycles_per_s = 1e3 * evidence->device->sm_clock_khz * evidence->sm_count;
     evidence->library = library_owns(function->name, evidence->code->facts.has_line_info);
+    evidence->language = language_of(evidence);
     take_metrics(evidence);
     evidence->communication = ranks_is_communication(profile, kernel);
     take_causes(evidence, take_stalls(evidence, profile));
@@ -245,7 +258,7 @@ void evidence_init(struct evidence *evidence, struct profile *profile,
         isnan(issue)
             ? stall[RECORD_STALL_SELECTED] + stall[RECORD_STALL_NOT_SELECTED] < STARVED_READY_PCT
             : issue < STARVED_ISSUE_PCT;
-    evidence->tensor = evidence->value[METRIC_TENSOR_PCT] >= TENSOR_PCT ||
+    evidence->tensor = evidence->value[METRIC_TENSOR_PCT] >= FINDINGS_TENSOR_PCT ||
                        stall[RECORD_STALL_WARPGROUP_ARRIVE] > 0 ||
                        evidence->cause[BLAME_TENSOR] > 0;
 }
@@ -257,7 +270,7 @@ void evidence_deinit(struct evidence *evidence)
 
 double evidence_issued_per_cycle(const struct evidence *evidence)
 {
-    return evidence->value[METRIC_ISSUE_PCT] / 100 * SCHEDULERS_PER_SM;
+    return evidence->value[METRIC_ISSUE_PCT] / 100 * OCCUPANCY_SCHEDULERS;
 }
 
 double evidence_per_cycle(const struct evidence *evidence, double issued)
@@ -281,7 +294,8 @@ double evidence_demand_pct(const struct evidence *evidence, unsigned causes)
     if (evidence->blame.issued >= ENOUGH_ISSUED)
         return 100 * evidence_per_cycle(evidence, words);
     /* A kernel that nearly always waits is seldom caught issuing. Its hottest code stands in. */
-    return hot_words > 0 ? evidence->value[METRIC_ISSUE_PCT] * SCHEDULERS_PER_SM * hot_words : NAN;
+    return hot_words > 0 ? evidence->value[METRIC_ISSUE_PCT] * OCCUPANCY_SCHEDULERS * hot_words
+                         : NAN;
 }
 
 double evidence_asked_bytes_per_s(const struct evidence *evidence)

@@ -5,8 +5,9 @@
 #include "analysis/findings/blame.h"
 
 /* Of a unit's peak. */
-#define EVIDENCE_ROOF_PCT 80.0
-#define EVIDENCE_BUSY_PCT 60.0
+#define EVIDENCE_ROOF_PCT      80.0
+#define EVIDENCE_NEAR_ROOF_PCT 70.0
+#define EVIDENCE_BUSY_PCT      60.0
 
 /* Of warps' time: no smaller cause is the limit. */
 #define EVIDENCE_LEADING_PCT 30
@@ -53,6 +54,11 @@ struct evidence {
     bool may_be_local;  /* its waits for memory may be for local memory, and no figure can tell */
     double highest_pct; /* of any unit as it is shown, even if it is mixed, thin or not the limit */
 
+    enum evidence_language {
+        EVIDENCE_CUDA, /* its user compiles it */
+        EVIDENCE_TRITON,
+        EVIDENCE_GENERATED, /* by a library, or by a compiler that takes none of nvcc's options */
+    } language;
     bool library; /* its user cannot edit it */
     bool communication;
     bool tensor;     /* it works on the tensor cores */
@@ -60,6 +66,9 @@ struct evidence {
     bool uncounted;  /* its GPU's counters cannot be read, so no figure is on its way */
     bool starved;    /* most issue slots go unused, so stalls cost time */
 };
+
+/* A NULL name ends them. Of two that are about as busy, the earlier says more. */
+extern const struct evidence_unit evidence_units[];
 
 void evidence_init(struct evidence *evidence, struct profile *profile,
                    const struct profile_kernel *kernel);

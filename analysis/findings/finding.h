@@ -28,6 +28,15 @@ struct findings_verdict {
     const char *evidence; /* each unit beside its peak, or why there is no verdict */
 };
 
+/* How much faster a kernel's work could pass before DRAM or an arithmetic pipe is at its peak. */
+struct findings_headroom {
+    double times;        /* 0 if its counters do not say; then the rest is zero too */
+    const char *roof;    /* that unit: "DRAM", "the FMA pipe" */
+    const char *busiest; /* of all units, whose work may be waste */
+    bool is_at_roof;     /* or near it */
+    const char *text;    /* with what fills the busiest unit */
+};
+
 struct finding {
     const char *id;                      /* "indexed-array" */
     const struct profile_kernel *kernel; /* NULL for the whole program */
@@ -58,12 +67,26 @@ enum roofline_precision {
     ROOFLINE_FP16,
     ROOFLINE_FP32,
     ROOFLINE_FP64,
+    ROOFLINE_TENSOR_FP8,
+    ROOFLINE_TENSOR_FP16, /* and BF16 */
+    ROOFLINE_TENSOR_TF32,
+    ROOFLINE_TENSOR_FP64,
     ROOFLINE_PRECISION_COUNT,
 };
+#define ROOFLINE_SCALAR_COUNT ROOFLINE_TENSOR_FP8
+
+static inline bool roofline_is_tensor(enum roofline_precision precision)
+{
+    return precision >= ROOFLINE_SCALAR_COUNT;
+}
+
+/* Of the tensor pipe's peak: the counter reads a few percent in plain FMA code. */
+#define FINDINGS_TENSOR_PCT 10
 
 struct roofline_point {
     const char *why; /* why the kernel has no place, in a few words; then the rest is zero */
-    /* Otherwise its FLOPs are estimated from samples, as if every thread of a warp took part. */
+    /* Otherwise its FLOPs come from the tensor pipe's use, or are estimated from samples as if
+     * every thread of a warp took part. */
     bool exact;
     enum roofline_precision precision; /* the one with most FLOPs */
     double flops_per_s;

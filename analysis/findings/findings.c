@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/findings/headroom.h"
 #include "analysis/findings/rules.h"
+#include "analysis/findings/triton.h"
 #include "analysis/model/kernel_sums.h"
 #include "analysis/model/profile_code.h"
 
@@ -13,6 +15,9 @@
 
 /* Long enough that idle SMs and exposed latency are not just the start and the end. */
 #define STEADY_NS 30e3
+
+/* A kernel that has less to gain is at another roof, whatever else is wrong with it. */
+#define LEAST_SPEEDUP 1.1
 
 const char *const findings_bound_names[FINDINGS_BOUND_COUNT] = {
     [FINDINGS_UNKNOWN] = "unknown",
@@ -25,11 +30,19 @@ const char *const findings_bound_names[FINDINGS_BOUND_COUNT] = {
     [FINDINGS_MEMORY] = "memory",
 };
 
-const char *const roofline_precision_names[ROOFLINE_PRECISION_COUNT] = { "FP16", "FP32", "FP64" };
+const char *const roofline_precision_names[ROOFLINE_PRECISION_COUNT] = {
+    "FP16", "FP32", "FP64", "tensor FP8", "tensor FP16", "tensor TF32", "tensor FP64",
+};
+
+const char *roofline_type_name(enum roofline_precision precision)
+{
+    return roofline_precision_names[precision] +
+           (roofline_is_tensor(precision) ? strlen("tensor ") : 0);
+}
 
 static const struct rule *const rule_tables[] = { launch_rules,  memory_rules,  access_rules,
-                                                  traffic_rules, compute_rules, latency_rules,
-                                                  roof_rules };
+                                                  traffic_rules, compute_rules, product_rules,
+                                                  latency_rules, roof_rules };
 
 /* Each result, beside the state of the machine code that it was worked out from. */
 struct findings_cache {
@@ -91,7 +104,7 @@ static bool applies(const struct rule *rule, const struct evidence *evidence,
             return false;
     }
     if (evidence->communication || (found->count && found->list[0].rule->role == RULE_FIRST) ||
-        (evidence->library && !rule->library_advice && rule->role != RULE_FIRST))
+        (evidence->library && !rule->library_advice && !rule->suits_any_language))
         return false;
     if (rule->role != RULE_PROBLEM)
         return !found->count;
@@ -111,6 +124,9 @@ static void qualify(const struct rule *rule, const struct evidence *evidence,
 
     if (evidence->library && rule->library_advice)
         finding->advice = rule->library_advice;
+    if (evidence->language == EVIDENCE_TRITON && !rule->suits_any_language &&
+        triton_advice(rule->id))
+        finding->advice = triton_advice(rule->id);
     if (finding->is_problem && evidence->kernel->dropped)
         add_evidence(evidence, finding,
                      "This form stopped early while another ran on, as after autotuning, so it may "
@@ -125,7 +141,8 @@ static void qualify(const struct rule *rule, const struct evidence *evidence,
     if (finding->is_problem && !finding->file && code->place_count)
         add_evidence(evidence, finding,
                      "Finding the line takes stall samples, so launch it more often.");
-    if (finding->is_problem && !evidence->library && code->has_facts && !code->facts.has_line_info)
+    if (finding->is_problem && evidence->language == EVIDENCE_CUDA && code->has_facts &&
+        !code->facts.has_line_info)
         add_evidence(evidence, finding, "To see the line, rebuild with -lineinfo.");
     finding->hint = finding->evidence[facts_bytes] ? finding->evidence + facts_bytes : NULL;
 }
@@ -151,6 +168,8 @@ static void try_rule(const struct rule *rule, const struct evidence *evidence,
     finding.stake_ns = finding.is_problem ? stake_of(evidence->kernel, pct) : 0;
     if (rule->role == RULE_PROBLEM)
         speedup_of_kernel(evidence, &rule->mend, pct, &finding);
+    if (finding.speedup > 0 && finding.speedup < LEAST_SPEEDUP)
+        return;
     qualify(rule, evidence, &finding);
     APPEND(found->list, found->count, finding);
 }
@@ -169,6 +188,7 @@ static const struct findings *judge_kernel(struct profile *profile,
 
     struct findings *kept = keep(profile, found);
     kept->verdict = verdict_reach(&evidence, kept->count ? kept->list : NULL);
+    kept->headroom = headroom_find(&evidence);
     kept->roofline = roofline_place(&evidence);
     evidence_deinit(&evidence);
     return kept;
@@ -301,8 +321,7 @@ uint64_t findings_weight_ns(const struct finding *finding)
 
 struct phrase findings_speedup(const struct finding *finding)
 {
-    return finding->speedup > 0 ? phrase_printf("%.*fx", finding->speedup < 10, finding->speedup)
-                                : (struct phrase){ "" };
+    return finding->speedup > 0 ? speedup_text(finding->speedup) : (struct phrase){ "" };
 }
 
 char *findings_text(const struct finding *finding)

@@ -10,9 +10,13 @@
 extern const char *const findings_bound_names[FINDINGS_BOUND_COUNT];         /* as in JSON */
 extern const char *const roofline_precision_names[ROOFLINE_PRECISION_COUNT]; /* "FP32" */
 
+/* Without the word "tensor". */
+const char *roofline_type_name(enum roofline_precision precision);
+
 /* Problems come first, by findings_weight_ns; but those of dropped forms follow the others. */
 struct findings {
-    struct findings_verdict verdict; /* these two are only of a kernel */
+    struct findings_verdict verdict; /* these three are only of a kernel */
+    struct findings_headroom headroom;
     struct roofline_point roofline;
     struct finding *list;
     size_t count;

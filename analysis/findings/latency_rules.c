@@ -125,7 +125,7 @@ static struct phrase memory_wait(const struct evidence *evidence, struct finding
 
     if (place.cause == CODE_NONE)
         return phrase_printf("memory");
-    rule_place(evidence, place.waiter, finding);
+    rule_place(evidence, place.cause, finding);
     return phrase_printf("memory, above all the %s",
                          describe_cause(evidence->code, (size_t)place.cause).text);
 }
@@ -201,9 +201,9 @@ const struct rule latency_rules[] = {
         .bound = FINDINGS_LATENCY,
         .label = "exposed latency",
         .needs_steady_state = true,
-        .symptom_of = { "small-grid", "indexed-array", "register-spill", "atomics", "uncoalesced",
-                        "bank-conflicts", "scattered-gather", "low-reuse", "narrow-access",
-                        "barrier" },
+        .symptom_of = { "small-grid", "imbalance", "indexed-array", "register-spill", "atomics",
+                        "uncoalesced", "bank-conflicts", "scattered-gather", "low-reuse",
+                        "narrow-access", "barrier" },
         .reads_stalls = true,
     },
     { 0 },

@@ -9,6 +9,11 @@
 #define SPARSE_WARPS_PCT 20
 #define TAIL_PCT         25 /* of the room in all waves */
 #define TAIL_FILL        0.4
+#define UNEVEN_PCT       30 /* of the SMs' time, idle beyond what the waves explain */
+/* A shorter tail is the start of a launch, or a reduction's last step. */
+#define UNEVEN_NS 20e3
+/* Blocks that start more often than this leave SMs idle for want of the next block. */
+#define BLOCK_START_NS 4
 
 static struct phrase count_of(double count)
 {
@@ -85,7 +90,7 @@ static double test_small_grid(const struct evidence *evidence, struct finding *f
     finding->check = rule_printf(
         evidence, "%sWaves should reach 1 or more. " RULE_TIME_DECIDES,
         by_shape ? "Only counters can say whether memory is at its peak already. " : "");
-    return idle_pct >= IDLE_SM_PCT ? idle_pct : 100 * (1 - waves);
+    return sparse ? 100 * (1 - waves) : idle_pct;
 }
 
 static double test_tail_wave(const struct evidence *evidence, struct finding *finding)
@@ -121,6 +126,38 @@ static double test_tail_wave(const struct evidence *evidence, struct finding *fi
     return alone ? unused_pct : unused_pct / 2;
 }
 
+static double test_imbalance(const struct evidence *evidence, struct finding *finding)
+{
+    double blocks = profile_blocks(evidence->kernel);
+    double sms = evidence->sm_count;
+    double resident = resident_blocks(evidence);
+    double waves = ceil(evidence->value[METRIC_WAVES] - 1e-6);
+    double active_pct = evidence->value[METRIC_SM_ACTIVE_PCT];
+    double mean_ns = evidence->value[METRIC_MEAN_NS];
+    /* Blocks of one length would keep so many SMs active in the last wave, at the least. */
+    double last_sms = waves > 1
+                          ? (blocks - (waves - 1) * resident) / evidence->kernel->blocks_per_sm
+                          : fmin(blocks, sms);
+    double even_pct = 100 * (waves - 1 + last_sms / sms) / waves;
+    double idle_pct = 100 * (1 - active_pct / even_pct);
+
+    if (!(idle_pct >= UNEVEN_PCT && idle_pct / 100 * mean_ns >= UNEVEN_NS && has_room(evidence) &&
+          mean_ns >= BLOCK_START_NS * blocks) ||
+        evidence->kernel->folded)
+        return 0;
+    rule_place_kernel(evidence, finding);
+    finding->title = "A few blocks run on while the other SMs are idle.";
+    finding->evidence = rule_printf(
+        evidence,
+        "SMs are active for only %s of a launch, where %s blocks of one length would give %s. So "
+        "some blocks take much longer than the rest.",
+        rule_pct(active_pct).text, count_of(blocks).text, rule_pct(even_pct).text);
+    finding->advice = "Cut the long pieces of work into several blocks each, or let blocks take "
+                      "pieces from a queue. Failing that, launch the longest first.";
+    finding->check = "Run it again: this finding should go. " RULE_TIME_DECIDES;
+    return idle_pct;
+}
+
 #define LIBRARY_SIZES                                                                              \
     "This is a library's kernel, so change the call: batch several calls into one, use larger "    \
     "sizes, or run independent calls on separate streams."
@@ -131,6 +168,7 @@ const struct rule launch_rules[] = {
         .test = test_debug_build,
         .bound = FINDINGS_DEBUG_BUILD,
         .label = "debug build",
+        .suits_any_language = true,
         .role = RULE_FIRST,
     },
     {
@@ -148,6 +186,15 @@ const struct rule launch_rules[] = {
         .label = "last wave",
         .needs_steady_state = true,
         .library_advice = LIBRARY_SIZES,
+    },
+    {
+        .id = "imbalance",
+        .test = test_imbalance,
+        .bound = FINDINGS_TOO_LITTLE_WORK,
+        .label = "imbalance",
+        .needs_steady_state = true,
+        .library_advice = "This is a library's kernel, so change what it is given: group rows or "
+                          "sequences of like lengths, or split the longest.",
     },
     { 0 },
 };

@@ -1,6 +1,7 @@
 /* memory_rules.c: the rules about local memory and atomics. */
 #include <math.h>
 
+#include "analysis/code/describe.h"
 #include "analysis/findings/rules.h"
 
 /* Of warps' time. */
@@ -10,6 +11,10 @@
 
 #define BUSY_ISSUE_PCT 80
 #define IDLE_UNIT_PCT  10
+#define CLOGGING_PCT   10 /* of warps' time, in atomics, where every unit is idle */
+
+/* Of the time in an array's accesses: shared memory answers about ten times as soon as L2. */
+#define IN_SHARED_SHARE 0.08
 
 static struct phrase local_traffic(const struct evidence *evidence)
 {
@@ -29,6 +34,16 @@ static bool local_matters(const struct evidence *evidence, enum blame_cause caus
     return evidence->cause[cause] >= LOCAL_PCT &&
            (evidence->starved || evidence->value[METRIC_ISSUE_PCT] < BUSY_ISSUE_PCT ||
             evidence->cause[cause] >= 2 * LOCAL_PCT);
+}
+
+/* Global accesses wait in the same queue, so local ones also hold up their share of that. */
+static double local_stake(const struct evidence *evidence, double own_pct)
+{
+    double local = evidence->value[METRIC_LOCAL_BYTES_PER_S];
+    double share = local / (local + evidence_asked_bytes_per_s(evidence));
+    bool is_alone = fmin(evidence->cause[BLAME_ARRAY], evidence->cause[BLAME_SPILL]) < LOCAL_PCT;
+
+    return is_alone ? fmax(own_pct, share * evidence->memory_wait) : own_pct;
 }
 
 static struct phrase about_registers(const struct code *code)
@@ -74,7 +89,7 @@ static double test_indexed_array(const struct evidence *evidence, struct finding
                                   about_registers(evidence->code).text);
     finding->check = "Local loads and stores should all but vanish, though occupancy "
                      "may drop. " RULE_TIME_DECIDES;
-    return pct;
+    return local_stake(evidence, pct);
 }
 
 static const char *spill_advice(const struct evidence *evidence)
@@ -116,45 +131,90 @@ static double test_register_spill(const struct evidence *evidence, struct findin
                     rule_place_cause(evidence, BLAME_BIT(BLAME_SPILL), finding).text,
                     local_traffic(evidence).text);
     finding->advice = spill_advice(evidence);
-    finding->check =
-        "Local traffic should fall, and so will occupancy. " RULE_TIME_DECIDES
-        " -Xptxas --warn-on-spills,--warning-as-error then fails any build that spills.";
-    return pct;
+    finding->check = rule_printf(
+        evidence, "Local traffic should fall, and so will occupancy. " RULE_TIME_DECIDES "%s",
+        evidence->language == EVIDENCE_CUDA
+            ? " -Xptxas --warn-on-spills,--warning-as-error then fails any build that spills."
+            : "");
+    /* Where the same waits may be an array's, that is the cause to try first. */
+    return finding->suspected ? pct / 2 : local_stake(evidence, pct);
 }
 
-/* No warp waits for an atomic whose result is unused, except to drain at its exit. But loads share
- * the path to L2, so where every unit is idle and they are slow, they are queued behind it. */
-static double queued_loads_pct(const struct evidence *evidence)
+/* No warp waits for an atomic whose result is unused, except to drain at its exit. But every access
+ * passes through the same queues, so where all units are idle and those are slow, they are queued
+ * behind it. */
+static double queued_pct(const struct evidence *evidence)
 {
-    const double *cause = evidence->cause;
+    const double *stall = evidence->stall;
+    double own_pct = evidence->cause[BLAME_ATOMIC];
 
-    if (!(cause[BLAME_ATOMIC] >= ATOMIC_PCT / 2.0 && cause[BLAME_LOAD] >= WAITING_PCT &&
-          evidence->busiest.pct < IDLE_UNIT_PCT))
+    if (!(own_pct >= CLOGGING_PCT && evidence->busiest.pct < IDLE_UNIT_PCT))
         return 0;
 
+    /* Loads that only take their usual time leave the queues empty. */
+    double full_pct = stall[RECORD_STALL_LG_THROTTLE] + stall[RECORD_STALL_MIO_THROTTLE] +
+                      stall[RECORD_STALL_DRAIN];
     int32_t atomic = rule_locate(evidence, BLAME_BIT(BLAME_ATOMIC)).cause;
-    return evidence->code->instructions[atomic].space == CODE_SHARED ? 0 : cause[BLAME_LOAD];
+    if (evidence->code->instructions[atomic].space == CODE_SHARED ||
+        (own_pct < ATOMIC_PCT / 2.0 && full_pct < WAITING_PCT))
+        return 0;
+    return fmax(full_pct + stall[RECORD_STALL_LONG_SCOREBOARD] +
+                    stall[RECORD_STALL_SHORT_SCOREBOARD] - own_pct,
+                0);
+}
+
+/* The samples fall on whichever atomic finds the queue full. The one that fills it is one in which
+ * a whole warp takes turns at one address, if emulation finds such a one that runs. */
+static int32_t most_contended(const struct evidence *evidence, enum code_space space)
+{
+    int32_t found = CODE_NONE;
+    double most = 0;
+
+    for (size_t i = 0; i < evidence->code->instruction_count; i++) {
+        const struct code_instruction *instruction = &evidence->code->instructions[i];
+        double caused = evidence->blame.by_instruction[i].caused;
+
+        if (instruction->kind != CODE_ATOMIC || instruction->space != space || caused <= most)
+            continue;
+
+        struct access access = waste_site(evidence, (int32_t)i).access;
+        if (access.pattern == ACCESS_STRIDED && access.most_stride_bytes == 0 &&
+            !access_is_tentative(&access) && 2 * access.lanes >= OCCUPANCY_WARP_THREADS) {
+            most = caused;
+            found = (int32_t)i;
+        }
+    }
+    return found;
 }
 
 static double test_atomics(const struct evidence *evidence, struct finding *finding)
 {
     double pct = evidence->cause[BLAME_ATOMIC];
-    double queued_pct = queued_loads_pct(evidence);
+    double behind_pct = queued_pct(evidence);
 
-    if (!(pct + queued_pct >= ATOMIC_PCT && evidence->starved) ||
+    if (!(pct + behind_pct >= ATOMIC_PCT && evidence->starved) ||
         evidence->pct[METRIC_DRAM_BYTES_PER_S] >= EVIDENCE_ROOF_PCT)
         return 0;
 
-    int32_t atomic = rule_locate(evidence, BLAME_BIT(BLAME_ATOMIC)).cause;
-    bool shared = evidence->code->instructions[atomic].space == CODE_SHARED;
+    int32_t sampled = rule_locate(evidence, BLAME_BIT(BLAME_ATOMIC)).cause;
+    enum code_space space = evidence->code->instructions[sampled].space;
+    int32_t contended = most_contended(evidence, space);
+    bool shared = space == CODE_SHARED;
+    struct phrase where = { "" }, turns = { "Those on one address take turns" };
+    if (contended == CODE_NONE) {
+        where = rule_place_cause(evidence, BLAME_BIT(BLAME_ATOMIC), finding);
+    } else {
+        rule_place(evidence, contended, finding);
+        turns = phrase_printf("At %s, all threads of a warp take turns at one address",
+                              describe_where(evidence->code, (size_t)contended).text);
+    }
     finding->title = "Warps queue for atomics.";
     finding->evidence = rule_printf(
-        evidence, "Atomics on %s memory take %s of warp time%s. Those on one address take turns%s.",
-        shared ? "shared" : "global", rule_pct(pct).text,
-        rule_place_cause(evidence, BLAME_BIT(BLAME_ATOMIC), finding).text,
-        queued_pct > 0
-            ? phrase_printf(", and loads, which take another %s, likely queue behind them",
-                            rule_pct(queued_pct).text)
+        evidence, "Atomics on %s memory take %s of warp time%s. %s%s.",
+        shared ? "shared" : "global", rule_pct(pct).text, where.text, turns.text,
+        behind_pct >= CLOGGING_PCT
+            ? phrase_printf(", and other accesses, which take another %s, likely queue behind them",
+                            rule_pct(behind_pct).text)
                   .text
             : "");
     finding->advice = rule_printf(
@@ -165,7 +225,7 @@ static double test_atomics(const struct evidence *evidence, struct finding *find
                : "within the block in shared memory, and issue one atomic for each block and "
                  "address");
     finding->check = "That line's share of the samples should fall. " RULE_TIME_DECIDES;
-    return pct + queued_pct;
+    return pct + behind_pct;
 }
 
 const struct rule memory_rules[] = {
@@ -174,7 +234,7 @@ const struct rule memory_rules[] = {
         .test = test_indexed_array,
         .bound = FINDINGS_LATENCY,
         .label = "local memory",
-        .mend = { .relieves = SPEEDUP_MEMORY },
+        .mend = { .relieves = SPEEDUP_MEMORY, .keeps = IN_SHARED_SHARE },
         .reads_stalls = true,
     },
     {

@@ -3,21 +3,22 @@
 
 #include "analysis/code/occupancy.h"
 #include "analysis/findings/rules.h"
+#include "analysis/findings/tensor.h"
 
 #define LEAST_BYTES_PER_S 1e6
 #define ENOUGH_ISSUED                                                                              \
     20 /* samples of arithmetic being issued, which its neighbours help to count */
 
-static const enum metric_id rates[ROOFLINE_PRECISION_COUNT] = { METRIC_FP16_FLOPS_PER_S,
-                                                                METRIC_FP32_FLOPS_PER_S,
-                                                                METRIC_FP64_FLOPS_PER_S };
+static const enum metric_id rates[ROOFLINE_SCALAR_COUNT] = { METRIC_FP16_FLOPS_PER_S,
+                                                             METRIC_FP32_FLOPS_PER_S,
+                                                             METRIC_FP64_FLOPS_PER_S };
 
 /* Results per cycle on one SM, from the table of arithmetic throughput in NVIDIA's CUDA C++
  * Best Practices Guide, where FP16 counts pairs. That lacks the Jetsons, sm_87 and sm_110: the
  * Programming Guide gives their FP32 and FP64, and neither gives their FP16. */
 static const struct {
     unsigned sm;
-    double lanes[ROOFLINE_PRECISION_COUNT];
+    double lanes[ROOFLINE_SCALAR_COUNT];
 } throughputs[] = {
     { 75, { 128, 64, 2 } },    { 80, { 256, 64, 32 } },  { 86, { 128, 128, 2 } },
     { 87, { NAN, 128, 2 } },   { 89, { 128, 128, 2 } },  { 90, { 256, 128, 64 } },
@@ -25,10 +26,12 @@ static const struct {
     { 120, { 128, 128, 2 } },  { 121, { 128, 128, 2 } },
 };
 
-static double peak_of(const struct evidence *evidence, enum roofline_precision precision)
+double roofline_peak(const struct evidence *evidence, enum roofline_precision precision)
 {
     const struct record_device *device = evidence->device;
 
+    if (roofline_is_tensor(precision))
+        return tensor_flops_per_cycle(device, precision) * evidence->cycles_per_s;
     if (!isnan(evidence->limit[rates[precision]]))
         return evidence->limit[rates[precision]];
     for (size_t i = 0; i < COUNT(throughputs); i++) {
@@ -57,19 +60,43 @@ static double counted(const struct evidence *evidence, enum roofline_precision p
     return real ? evidence->value[rates[precision]] : 0;
 }
 
-static const char *why_absent(const struct evidence *evidence, bool exact)
+/* These two set a point's rate and precision, or return why they cannot. */
+static const char *count_tensor(const struct evidence *evidence, struct roofline_point *point)
 {
-    const struct blame *blame = &evidence->blame;
+    double cycles_per_s = 1e6 * evidence->value[METRIC_SM_CLOCK_MHZ] * evidence->sm_count;
+    double reach = evidence->limit[METRIC_TENSOR_PCT] / 100;
 
-    if (evidence->tensor)
-        return "tensor cores' FLOPs are not counted";
-    if (isnan(evidence->pct[METRIC_DRAM_BYTES_PER_S]))
-        return "its DRAM traffic is not known";
-    if (exact)
-        return NULL;
-    if (!evidence->has_blame || evidence->mixed_code || isnan(evidence->value[METRIC_ISSUE_PCT]))
+    if (isnan(evidence->pct[METRIC_TENSOR_PCT] + cycles_per_s))
+        return "its use of the tensor cores is not known";
+    if (!tensor_precision(evidence, &point->precision))
+        return "its products are not of one known floating-point type";
+    point->flops_per_s = evidence->value[METRIC_TENSOR_PCT] / 100 * cycles_per_s *
+                         tensor_flops_per_cycle(evidence->device, point->precision);
+    point->peak_flops_per_s = reach * roofline_peak(evidence, point->precision);
+    return NULL;
+}
+
+static const char *count_scalar(const struct evidence *evidence, struct roofline_point *point)
+{
+    double most = 0;
+
+    point->exact = !isnan(evidence->value[METRIC_FP32_FLOPS_PER_S]);
+    if (!point->exact &&
+        (!evidence->has_blame || evidence->mixed_code || isnan(evidence->value[METRIC_ISSUE_PCT])))
         return "its FLOPs take exact capture";
-    return blame->issued_arithmetic >= ENOUGH_ISSUED ? NULL : "too little arithmetic to sample";
+    if (!point->exact && evidence->blame.issued_arithmetic < ENOUGH_ISSUED)
+        return "too little arithmetic to sample";
+    for (enum roofline_precision each = 0; each < ROOFLINE_SCALAR_COUNT; each++) {
+        double rate = point->exact ? counted(evidence, each) : estimate(evidence, each);
+
+        point->flops_per_s += rate;
+        if (rate > most) {
+            most = rate;
+            point->precision = each;
+        }
+    }
+    point->peak_flops_per_s = roofline_peak(evidence, point->precision);
+    return most > 0 ? NULL : "no floating-point arithmetic";
 }
 
 /* False for NaN too. Logarithmic axes need bounds. */
@@ -80,24 +107,13 @@ static bool is_plausible(double rate)
 
 struct roofline_point roofline_place(const struct evidence *evidence)
 {
-    struct roofline_point point = { .exact = !isnan(evidence->value[METRIC_FP32_FLOPS_PER_S]) };
-    const char *why = why_absent(evidence, point.exact);
-    double most = 0;
+    struct roofline_point point = { 0 };
+    const char *why = isnan(evidence->pct[METRIC_DRAM_BYTES_PER_S])
+                          ? "its DRAM traffic is not known"
+                          : (evidence->tensor ? count_tensor : count_scalar)(evidence, &point);
 
     if (why)
         return (struct roofline_point){ .why = why };
-    for (enum roofline_precision each = 0; each < ROOFLINE_PRECISION_COUNT; each++) {
-        double rate = point.exact ? counted(evidence, each) : estimate(evidence, each);
-
-        point.flops_per_s += rate;
-        if (rate > most) {
-            most = rate;
-            point.precision = each;
-        }
-    }
-    if (most == 0)
-        return (struct roofline_point){ .why = "no floating-point arithmetic" };
-    point.peak_flops_per_s = peak_of(evidence, point.precision);
     point.peak_bytes_per_s = evidence->limit[METRIC_DRAM_BYTES_PER_S];
     point.flops_per_byte =
         point.flops_per_s / fmax(evidence->value[METRIC_DRAM_BYTES_PER_S], LEAST_BYTES_PER_S);

@@ -20,6 +20,7 @@ struct rule {
     bool needs_steady_state;    /* it is tried only on kernels that are not mostly ramp and tail */
     const char *symptom_of[16]; /* the ids of earlier rules that explain what this one would see */
     const char *library_advice; /* in place of its own; NULL: it is not tried on library kernels */
+    bool suits_any_language;    /* or it is, with its own advice, as on Triton's */
     bool reads_stalls;          /* its evidence quotes shares of the samples */
     enum {
         RULE_PROBLEM,   /* not tried on tiny kernels */
@@ -66,7 +67,7 @@ void rule_place_kernel(const struct evidence *evidence, struct finding *finding)
 
 /* In the order in which they are tried: causes come before their symptoms. */
 extern const struct rule launch_rules[], memory_rules[], access_rules[], traffic_rules[],
-    compute_rules[], latency_rules[], roof_rules[];
+    compute_rules[], product_rules[], latency_rules[], roof_rules[];
 
 /* Appends the findings about the whole program to a list that APPEND makes. */
 void program_rules_apply(struct profile *profile, struct finding **list, size_t *count);
@@ -75,3 +76,6 @@ void program_rules_apply(struct profile *profile, struct finding **list, size_t 
 struct findings_verdict verdict_reach(const struct evidence *evidence, const struct finding *first);
 
 struct roofline_point roofline_place(const struct evidence *evidence);
+
+/* In FLOP/s, on the SMs that the kernel can use; NAN if it is not known. */
+double roofline_peak(const struct evidence *evidence, enum roofline_precision precision);

@@ -9,20 +9,28 @@
 /* Samples cannot tell 97% of the time from 99%, which would promise three times as much. */
 #define MOST_SAVED 0.97
 
-static const struct {
-    enum metric_id metric;
-    enum speedup_unit unit;
-    const char *name;
-} roofs[] = {
-    { METRIC_DRAM_BYTES_PER_S, SPEEDUP_DRAM, "DRAM" },
-    { METRIC_L2_PCT, SPEEDUP_L2, "L2" },
-    { METRIC_L1_PCT, SPEEDUP_L1, "L1" },
-    { METRIC_TENSOR_PCT, 0, "the tensor pipe" },
-    { METRIC_FMA_PCT, SPEEDUP_PIPES, "the FMA pipe" },
-    { METRIC_FP64_PCT, SPEEDUP_FP64, "the FP64 pipe" },
-    { METRIC_ALU_PCT, SPEEDUP_PIPES, "the ALU pipe" },
-    { METRIC_ISSUE_PCT, SPEEDUP_ISSUE, "instruction issue" },
-};
+/* The enum speedup_unit bit of the unit that a metric measures, if a mend can relieve it. */
+static unsigned bit_of(enum metric_id metric)
+{
+    switch (metric) {
+    case METRIC_DRAM_BYTES_PER_S:
+        return SPEEDUP_DRAM;
+    case METRIC_L2_PCT:
+        return SPEEDUP_L2;
+    case METRIC_L1_PCT:
+    case METRIC_SHARED_PCT:
+        return SPEEDUP_L1;
+    case METRIC_FMA_PCT:
+    case METRIC_ALU_PCT:
+        return SPEEDUP_PIPES;
+    case METRIC_FP64_PCT:
+        return SPEEDUP_FP64;
+    case METRIC_ISSUE_PCT:
+        return SPEEDUP_ISSUE;
+    default:
+        return 0;
+    }
+}
 
 static double removed_share(const struct evidence *evidence, const struct speedup_mend *mend)
 {
@@ -36,16 +44,19 @@ static double removed_share(const struct evidence *evidence, const struct speedu
 
 /* How busy a unit would be with the mended kernel's work, spread over today's time; or NAN. */
 static double mended_pct(const struct evidence *evidence, const struct speedup_mend *mend,
-                         size_t roof)
+                         enum metric_id metric)
 {
     const unsigned through_l1 = BLAME_GLOBAL | BLAME_BIT(BLAME_SHARED);
-    double pct = evidence_unit_pct(evidence, roofs[roof].metric);
-    bool is_relieved = mend->relieves & roofs[roof].unit;
+    double pct = evidence_unit_pct(evidence, metric);
+    bool is_relieved = mend->relieves & bit_of(metric);
 
-    if (roofs[roof].unit == SPEEDUP_L1)
+    /* Compute is the busiest of the SMs' other units, whichever that is. */
+    if (metric == METRIC_COMPUTE_PCT && mend->relieves)
+        return NAN;
+    if (metric == METRIC_L1_PCT)
         return fmax(is_relieved ? NAN : pct,
                     evidence_demand_pct(evidence, through_l1 & ~mend->removes));
-    if (roofs[roof].unit == SPEEDUP_DRAM && is_relieved) {
+    if (metric == METRIC_DRAM_BYTES_PER_S && is_relieved) {
         double asked_pct =
             100 * evidence_asked_bytes_per_s(evidence) / evidence->limit[METRIC_DRAM_BYTES_PER_S];
 
@@ -53,20 +64,26 @@ static double mended_pct(const struct evidence *evidence, const struct speedup_m
     }
     if (is_relieved)
         return NAN;
-    return roofs[roof].unit == SPEEDUP_ISSUE ? pct * (1 - removed_share(evidence, mend)) : pct;
+    return metric == METRIC_ISSUE_PCT ? pct * (1 - removed_share(evidence, mend)) : pct;
 }
 
-/* Two digits, which is more than the model is good for. The nudge keeps a half from tipping either
- * way as a snapshot rounds its figures. */
-static double rounded(double speedup)
+/* The nudge keeps a half from tipping either way as a snapshot rounds its figures. */
+double speedup_rounded(double times)
 {
-    return speedup < 10 ? round(10 * speedup + 1e-5) / 10 : round(speedup + 1e-6);
+    double scale = times < 1.095 ? 100 : times < 10 ? 10 : 1;
+
+    return round(scale * (times + 1e-6)) / scale;
+}
+
+struct phrase speedup_text(double times)
+{
+    return phrase_printf("%.*fx", times > 1 && times < 1.095 ? 2 : times < 10, times);
 }
 
 static void set_speedup(struct finding *finding, uint64_t whole_ns, double speedup)
 {
     finding->whole_ns = MIN(whole_ns, INT64_MAX); /* as saved */
-    finding->speedup = speedup >= 1 ? rounded(speedup) : 0;
+    finding->speedup = speedup >= 1 ? speedup_rounded(speedup) : 0;
     finding->saved_ns =
         finding->speedup > 0
             ? (uint64_t)fmin(round((double)finding->whole_ns * (1 - 1 / finding->speedup)), 0x1p62)
@@ -84,12 +101,12 @@ void speedup_of_kernel(const struct evidence *evidence, const struct speedup_men
         set_speedup(finding, evidence->kernel->total_ns, NAN);
         return;
     }
-    for (size_t i = 0; i < COUNT(roofs); i++) {
-        double cap = REACHABLE_PCT / mended_pct(evidence, mend, i);
+    for (const struct evidence_unit *unit = evidence_units; unit->name; unit++) {
+        double cap = REACHABLE_PCT / mended_pct(evidence, mend, unit->metric);
 
         if (cap < speedup) {
             speedup = cap;
-            finding->next_roof = roofs[i].name;
+            finding->next_roof = unit->name;
         }
     }
     set_speedup(finding, evidence->kernel->total_ns, fmax(speedup, 1));
@@ -117,5 +134,6 @@ void speedup_add(struct finding *sum, const struct finding *more)
     sum->whole_ns += more->whole_ns;
     sum->saved_ns += more->saved_ns;
     if (more->speedup > 0 && sum->whole_ns > sum->saved_ns)
-        sum->speedup = rounded((double)sum->whole_ns / (double)(sum->whole_ns - sum->saved_ns));
+        sum->speedup =
+            speedup_rounded((double)sum->whole_ns / (double)(sum->whole_ns - sum->saved_ns));
 }

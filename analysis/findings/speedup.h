@@ -31,5 +31,9 @@ void speedup_of_kernel(const struct evidence *evidence, const struct speedup_men
 void speedup_of_program(const struct job_activity *activity, double saved_ns,
                         struct finding *finding);
 
+/* To the digits that an estimate is good for, and as text: "1.04x", "4.0x", "22x". */
+double speedup_rounded(double times);
+struct phrase speedup_text(double times);
+
 /* Adds the times of the same finding in another row. */
 void speedup_add(struct finding *sum, const struct finding *more);

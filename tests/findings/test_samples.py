@@ -53,7 +53,9 @@ def test_a_healthy_sample_is_told_that_there_is_nothing_to_fix(rows, name, unit)
 
 def test_a_library_gemm_is_judged_by_the_tensor_pipe_and_its_source_left_alone(real):
     (row,) = real("samples", "nvjet")["kernels"]
-    assert "roofline" not in row
+    seconds = row["metrics"]["mean_ns"]["value"] / 1e9
+    assert row["roofline"]["precision"] == "tensor FP16"
+    assert row["roofline"]["flops_per_s"] == pytest.approx(2 * 4096**3 / seconds, rel=0.07)
     assert row["verdict"]["label"] == "tensor, at roof"
     assert problems(row) == []
     assert "library" in row["findings"][0]["advice"]

@@ -50,10 +50,10 @@ def test_there_is_no_estimate_without_counters(run, only):
 
 
 def test_one_cause_in_two_shapes_is_one_finding(run, report):
-    first = run.kernel("k", grid=33, occupancy=6, **IDLE)
+    first = run.kernel("k", grid=33, occupancy=25, **IDLE)
     second = run.row(first.function, grid=66)
     run.launch(second, 100)
-    run.counters(second, occupancy=6, **IDLE)
+    run.counters(second, occupancy=25, **IDLE)
     assert [row["findings"][0]["speedup"] for row in report()["kernels"]] == [4.0, 2.0]
     (finding,) = json.loads(report("brief"))["findings"]
     assert finding["speedup"] == 2.7  # equal times become a quarter and a half

@@ -58,7 +58,7 @@ def test_a_report_gives_no_all_clear(run, report):
     assert "memory?" in text
     assert "Problems are not ruled out: kernels with 100% of the GPU time" in text
     assert "No rule found a problem" not in text
-    assert "Nothing stands out" not in text
+    assert "No rule names" not in text
 
 
 def test_real_kernels_without_their_counters(real, report, tmp_path):

@@ -72,4 +72,4 @@ def test_a_kernel_without_stall_samples_is_not_cleared(warptop):
     recording = planted.KERNELS.parent / "tests" / "recordings" / "unseen-exact"
     words = " ".join(warptop("report", "--kernel", "count_into_bins", recording).stdout.split())
     assert "show only in stall samples" in words
-    assert "Nothing stands out" not in words
+    assert "No rule names" not in words

@@ -78,11 +78,11 @@ static void draw_list(struct screen *screen, struct rect area, const struct find
 static void draw(struct screen *screen, struct rect body)
 {
     const struct findings *findings = findings_of_all(screen->profile);
+    struct doc doc = { 0 };
 
     if (findings->count) {
         int count = (int)findings->count;
         int list_lines = MIN(count + 2, MAX(body.height - TEXT_LINES, body.height / 3));
-        struct doc doc = { 0 };
 
         draw_list(screen, rect_take_top(&body, list_lines), findings);
         line_title(&body, findings->list[table.cursor].title);
@@ -96,6 +96,9 @@ static void draw(struct screen *screen, struct rect body)
             &pane, STYLE_PLAIN,
             "A kernel is judged once it has enough samples; until then BOUND BY reads "
             "n/a, or ends in a ?. Only exact capture shows divergence.");
+        findings_add_headroom(&doc, screen->profile);
+        text_area_line(&pane);
+        render_screen(&doc, &pane, 0);
     }
 }
 

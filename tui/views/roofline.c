@@ -241,8 +241,10 @@ static void draw_figures(struct table_row *line, const struct roofline_point *po
     struct line_writer share = line_take(&line->out, 6);
     line_right(&share, style, value_brief(pct, METRIC_UNIT_PCT).text);
     line_printf(&line->out, STYLE_FAINT, " of %s  %s",
-                flat ? roofline_precision_names[point->precision] : "DRAM",
-                point->exact ? "exact" : "at most");
+                flat ? roofline_type_name(point->precision) : "DRAM",
+                point->exact                           ? "exact"
+                : roofline_is_tensor(point->precision) ? "tensor"
+                                                       : "at most");
 }
 
 static void draw_entry(const struct plot *plot, struct table_row *line, const struct row *row)
@@ -311,6 +313,8 @@ static const struct term glossary[] = {
     { "A, exact", "Its FLOPs were counted by exact capture." },
     { "a, at most", "Its FLOPs are estimated from the issue rate and the sampled instructions, as "
                     "if all 32 threads took part. With divergence the truth is lower." },
+    { "a, tensor", "Its FLOPs are those of the tensor cores, from their sampled use and the type "
+                   "of its products." },
     { 0 },
 };
 

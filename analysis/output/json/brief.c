@@ -195,6 +195,7 @@ static void add_figures(json_t *object, const struct profile *profile, const str
 static json_t *kernel_to_json(const struct profile *profile, const struct kernel_sum *sum)
 {
     const struct findings_verdict *verdict = &findings_of_kernel(profile, sum->lead)->verdict;
+    const struct findings_headroom *headroom = &findings_of_kernel(profile, sum->lead)->headroom;
     const struct profile_function *function = &profile->functions[sum->lead->function];
     const struct json_member members[] = {
         { "name", name_of(profile, sum->lead) },
@@ -210,6 +211,7 @@ static json_t *kernel_to_json(const struct profile *profile, const struct kernel
           ranks_json_spread(profile, ranks_spread_of(profile, sum->rows, sum->row_count)) },
         { "bound", json_string(findings_bound_names[verdict->bound]) },
         { "bound_by", json_string(findings_label(verdict).text) },
+        { "headroom", to_json_number(headroom->times > 0, headroom->times) },
         { "registers", json_integer(function->registers) },
     };
     json_t *object = to_json_object(members);

@@ -36,6 +36,17 @@ json_t *findings_json_verdict(struct schema_slot slot)
                      verdict->evidence);
 }
 
+json_t *findings_json_headroom(struct schema_slot slot)
+{
+    const struct findings_headroom *headroom =
+        &findings_of_kernel(slot.profile, slot.owner)->headroom;
+
+    if (!headroom->text)
+        return NULL;
+    return json_pack("{sf ss ss ss}", "times", headroom->times, "roof", headroom->roof, "busiest",
+                     headroom->busiest, "text", headroom->text);
+}
+
 json_t *findings_json_kernel(struct schema_slot slot)
 {
     return findings_to_json(findings_of_kernel(slot.profile, slot.owner));

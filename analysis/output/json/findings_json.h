@@ -4,8 +4,9 @@
 
 #include "analysis/output/json/schema.h"
 
-/* Of a struct profile_kernel: "verdict", "findings" and "roofline". */
+/* Of a struct profile_kernel: "verdict", "headroom", "findings" and "roofline". */
 json_t *findings_json_verdict(struct schema_slot slot);
+json_t *findings_json_headroom(struct schema_slot slot);
 json_t *findings_json_kernel(struct schema_slot slot);
 json_t *findings_json_roofline(struct schema_slot slot);
 

@@ -216,6 +216,7 @@ static const struct schema_field kernel[] = {
     { DERIVED("call_sites", callers_json_sites) },
     { DERIVED("verdict", findings_json_verdict) },
     { DERIVED("findings", findings_json_kernel) },
+    { DERIVED("headroom", findings_json_headroom) },
     { DERIVED("roofline", findings_json_roofline) },
     { 0 },
 };

@@ -59,9 +59,9 @@ void columns_add_name(struct doc *doc, const struct profile *profile,
 
 void columns_add_verdict(struct doc *doc, const struct findings *findings)
 {
-    enum doc_style style = !findings->count               ? DOC_PLAIN
-                           : findings->verdict.is_problem ? DOC_WARNING
-                                                          : DOC_GOOD;
+    enum doc_style style = findings->verdict.is_problem                       ? DOC_WARNING
+                           : findings->count && findings->headroom.is_at_roof ? DOC_GOOD
+                                                                              : DOC_PLAIN;
 
     doc_span(doc, style, "%s", findings_label(&findings->verdict).text);
 }

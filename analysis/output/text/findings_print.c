@@ -10,6 +10,8 @@
 enum {
     BRIEFLY_LISTED = 3,
     NAME_CHARS = 60,
+    HEAVY_PCT = 10, /* of the GPU time */
+    HEAVY_ROWS = 100 / HEAVY_PCT,
 };
 
 static void add_gain(struct doc *doc, const struct profile *profile, const struct finding *finding)
@@ -99,6 +101,27 @@ static void add_what_is_new(struct doc *doc, const struct finding *list, size_t 
     doc_block(doc, DOC_CHECK, "%s", finding->check);
 }
 
+void findings_add_headroom(struct doc *doc, const struct profile *profile)
+{
+    size_t listed = 0;
+
+    for (size_t i = 0; i < MIN(profile->kernel_count, HEAVY_ROWS) && listed < BRIEFLY_LISTED; i++) {
+        const struct profile_kernel *kernel = &profile->kernels[i];
+        const struct findings *findings = findings_of_kernel(profile, kernel);
+        double pct = kernel->metrics[METRIC_TIME_PCT].value;
+
+        if (!findings->headroom.text || findings->headroom.is_at_roof || kernel->dropped ||
+            findings->verdict.is_problem || pct < HEAVY_PCT)
+            continue;
+        if (!listed++)
+            doc_break(doc);
+        doc_begin(doc, DOC_PROSE_FIELD, listed > 1 ? "" : "Look at");
+        columns_add_name(doc, profile, kernel, NAME_CHARS, COLUMNS_SHAPE | COLUMNS_OWNER);
+        doc_add(doc, " has %s of GPU time, and no rule names a cause. %s",
+                text_figure(pct, METRIC_UNIT_PCT).text, findings->headroom.text);
+    }
+}
+
 void findings_add_all(struct doc *doc, const struct overview *overview, size_t most)
 {
     const struct findings *findings = findings_of_all(overview->profile);
@@ -131,6 +154,8 @@ void findings_add_all(struct doc *doc, const struct overview *overview, size_t m
     if (findings->count > most)
         doc_block(doc, DOC_PARAGRAPH, "and %s; --top N, --kernel REGEX or --format json shows them",
                   phrase_counted(findings->count - most, "more finding", "more findings").text);
+    if (findings->count < most)
+        findings_add_headroom(doc, overview->profile);
 }
 
 void findings_add_brief(struct doc *doc, const struct profile *profile)
@@ -150,6 +175,11 @@ void findings_add_verdict(struct doc *doc, const struct findings *findings)
     doc_begin(doc, DOC_VERDICT, "");
     columns_add_verdict(doc, findings);
     doc_add(doc, "%s %s", verdict->suspected ? "" : ".", verdict->evidence);
+    if (roofline_is_tensor(findings->roofline.precision))
+        doc_add(doc, " Its matrix products run at about %s.",
+                text_figure(findings->roofline.flops_per_s, METRIC_UNIT_FLOPS_PER_S).text);
+    if (findings->headroom.text && verdict->bound != FINDINGS_DEBUG_BUILD)
+        doc_add(doc, " %s", findings->headroom.text);
     if (findings->count || verdict->bound == FINDINGS_UNKNOWN || verdict->is_from_stalls ||
         verdict->bound == FINDINGS_COMMUNICATION || verdict->bound == FINDINGS_MEMORY)
         return;
@@ -157,7 +187,7 @@ void findings_add_verdict(struct doc *doc, const struct findings *findings)
         doc_span(doc, DOC_ASIDE,
                  " Some causes show only in stall samples, of which it has too few.");
     else
-        doc_span(doc, DOC_ASIDE, " Nothing stands out as a thing to fix.");
+        doc_span(doc, DOC_ASIDE, " No rule names a cause.");
 }
 
 void findings_add_kernel(struct doc *doc, const struct findings *findings)

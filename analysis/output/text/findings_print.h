@@ -18,3 +18,6 @@ void findings_add_body(struct doc *doc, const struct finding *finding, bool with
 
 /* Ends the last block with the speed-up to expect, if there is an estimate. */
 void findings_add_estimate(struct doc *doc, const struct finding *finding);
+
+/* The heavy kernels that have no problem finding, and yet are far from their roofs. */
+void findings_add_headroom(struct doc *doc, const struct profile *profile);

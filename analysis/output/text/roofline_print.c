@@ -42,11 +42,12 @@ static void add_picture(struct doc *doc, const struct marks *marks, const char *
         peaks[point->precision] = fmax(peaks[point->precision], point->peak_flops_per_s);
         bytes_per_s = fmax(bytes_per_s, point->peak_bytes_per_s);
     }
-    doc_block(
-        doc, DOC_ROOFLINE,
-        "%s. A solid dot's FLOPs were counted. A hollow one's are estimated as if all 32 threads "
-        "took part, so the truth may be lower. A kernel beyond the axes is drawn at their edge.",
-        model);
+    doc_block(doc, DOC_ROOFLINE,
+              "%s. A solid dot's FLOPs were counted. A hollow one's come from the tensor pipe's "
+              "use, or are "
+              "estimated as if all 32 threads took part, so the truth may be lower. A kernel "
+              "beyond the axes is drawn at their edge.",
+              model);
     for (enum roofline_precision each = 0; each < ROOFLINE_PRECISION_COUNT; each++) {
         if (peaks[each] > 0)
             doc_plot(doc, DOC_ROOF, roofline_precision_names[each], peaks[each], bytes_per_s);
@@ -83,7 +84,8 @@ static void add_table(struct doc *doc, const struct marks *marks)
                        point->flops_per_byte);
         doc_keyed_cell(doc, text_figure(point->flops_per_s, METRIC_UNIT_FLOPS_PER_S).text,
                        point->flops_per_s);
-        doc_keyed_cell(doc, point->exact ? "" : "at most ", pct);
+        doc_keyed_cell(doc, point->exact || roofline_is_tensor(point->precision) ? "" : "at most ",
+                       pct);
         doc_add(doc, "%s of %s", text_figure(pct, METRIC_UNIT_PCT).text,
                 flat ? roofline_precision_names[point->precision] : "DRAM");
         doc_bar(doc, pct, 100);

@@ -14,8 +14,10 @@
 
 static enum style verdict_style(const struct findings *findings)
 {
-    if (findings->count)
-        return findings->verdict.is_problem ? STYLE_WARNING : STYLE_GOOD;
+    if (findings->verdict.is_problem)
+        return STYLE_WARNING;
+    if (findings->count && findings->headroom.is_at_roof)
+        return STYLE_GOOD;
     return findings->verdict.bound == FINDINGS_UNKNOWN ? STYLE_FAINT : STYLE_PLAIN;
 }
 
@@ -71,10 +73,13 @@ static void add_capture_key(struct doc *doc, const struct row *row, const struct
 
 static void draw_first(struct text_area *pane, const struct row *row, const struct finding *finding)
 {
+    const struct findings_headroom *headroom =
+        &findings_of_kernel(row->profile, row->kernel)->headroom;
     struct doc doc = { 0 };
 
     doc_block(&doc, finding->is_problem ? DOC_PROBLEM : DOC_AT_ROOF, "%s %s", finding->title,
-              finding->evidence);
+              !finding->is_problem && headroom->text && !headroom->is_at_roof ? headroom->text
+                                                                              : finding->evidence);
     render_screen(&doc, pane, (text_area_room(pane) + 1) / 2);
     doc_block(&doc, DOC_NEXT, "%s", finding->advice);
     if (finding->suspected) {

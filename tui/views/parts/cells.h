@@ -37,6 +37,10 @@ struct column {
     cell_value *value;                               /* NULL: the metric */
     cell_draw *draw;                                 /* NULL: the value, in the metric's unit */
     bool (*relevant)(const struct profile *profile); /* NULL: always */
+
+    /* The rank that its narrow form has instead in a run to which it matters. */
+    bool (*matters)(const struct profile *profile);
+    int urgent_rank;
 };
 
 struct reading cell_reading(const struct row *row, const struct column *column);

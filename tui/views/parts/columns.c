@@ -5,8 +5,9 @@
 #include "analysis/findings/findings.h"
 #include "tui/views/parts/advice.h"
 
-#define LAST_RANK       40
-#define FOLD_NOTE_CELLS 8 /* " 1 of 10" */
+#define LAST_RANK         40
+#define TENSOR_TIME_SHARE 0.2
+#define FOLD_NOTE_CELLS   8 /* " 1 of 10" */
 
 static bool several_processes(const struct profile *profile)
 {
@@ -16,6 +17,31 @@ static bool several_processes(const struct profile *profile)
 static bool several_devices(const struct profile *profile)
 {
     return profile->device_count > 1;
+}
+
+/* Whether much of the time is in kernels that work on the tensor cores. */
+static bool uses_tensor_cores(const struct profile *profile)
+{
+    double tensor_ns = 0, all_ns = 0;
+
+    for (size_t i = 0; i < MIN(profile->kernel_count, FINDINGS_RANKED_ROWS); i++) {
+        const struct profile_kernel *kernel = &profile->kernels[i];
+        struct reading use = kernel->metrics[METRIC_TENSOR_PCT];
+
+        all_ns += (double)kernel->total_ns;
+        if (reading_is_sound(use) && use.value >= FINDINGS_TENSOR_PCT)
+            tensor_ns += (double)kernel->total_ns;
+    }
+    return tensor_ns > TENSOR_TIME_SHARE * all_ns;
+}
+
+static struct reading tensor_rate(const struct row *row)
+{
+    const struct roofline_point *point = &findings_of_kernel(row->profile, row->kernel)->roofline;
+    struct reading rate = row->kernel->metrics[METRIC_TENSOR_PCT];
+
+    rate.value = point->flops_per_s;
+    return roofline_is_tensor(point->precision) ? rate : (struct reading){ 0 };
 }
 
 /* One that shows a metric as it is. */
@@ -204,7 +230,26 @@ const struct column columns[] = {
     METRIC_COLUMN("FMA", METRIC_FMA_PCT, 5, 19),
     METRIC_COLUMN("ALU", METRIC_ALU_PCT, 5, 36),
     METRIC_COLUMN("FP64", METRIC_FP64_PCT, 6, 30),
-    METRIC_COLUMN("TENSOR", METRIC_TENSOR_PCT, 8, 25),
+    {
+        .title = "TENSOR",
+        .narrow_title = "TENS",
+        .narrow = { 5, 25 },
+        .medium = { 7, 11 },
+        .wide = { 7, 25 },
+        .metric = METRIC_TENSOR_PCT,
+        .matters = uses_tensor_cores,
+        .urgent_rank = 3,
+    },
+    {
+        .title = "TENSOR RATE",
+        .help = "The rate of its matrix products, from the tensor pipe's use and their type.",
+        .narrow = { 14, 0 },
+        .metric = METRIC_FP16_FLOPS_PER_S,
+        .stays = true,
+        .value = tensor_rate,
+        .matters = uses_tensor_cores,
+        .urgent_rank = 17,
+    },
     {
         .title = "BOUND BY",
         .help = "What limits it. A row marked ! has a problem, which the detail pane explains; ? "
@@ -271,11 +316,15 @@ void columns_fit(const struct column_choices *choices, const struct profile *pro
     const struct column *name = &columns[0];
     int least = unfolded ? name->medium.cells : 0; /* for a launch shape */
     int delays[COLUMNS_MAX] = { 0 };
+    int narrow_ranks[COLUMNS_MAX] = { 0 };
 
     memset(cells, 0, COLUMNS_MAX * sizeof *cells);
     grow(&cells[0], name->narrow.cells, &width);
     grow(&cells[choices->sorted], columns[choices->sorted].narrow.cells, &width);
     for (int i = 1; i < column_count; i++) {
+        narrow_ranks[i] = columns[i].matters && columns[i].matters(profile)
+                              ? columns[i].urgent_rank
+                              : columns[i].narrow.rank;
         delays[i] = is_blank(&columns[i], profile) ? LAST_RANK : 0;
         if (choices->show[i] == COLUMN_ALWAYS)
             grow(&cells[i], columns[i].narrow.cells, &width);
@@ -292,7 +341,7 @@ void columns_fit(const struct column_choices *choices, const struct profile *pro
 
             if (rank <= 0)
                 continue;
-            if (column->narrow.rank == rank && choices->show[i] == COLUMN_IF_ROOM &&
+            if (narrow_ranks[i] == rank && choices->show[i] == COLUMN_IF_ROOM &&
                 (!column->compares || choices->comparing) &&
                 (!column->relevant || column->relevant(profile)))
                 grow(&cells[i], column->narrow.cells, &width);
