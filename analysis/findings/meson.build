@@ -6,6 +6,7 @@ analysis_sources += files(
   'findings.c',
   'headroom.c',
   'latency_rules.c',
+  'host_rules.c',
   'launch_rules.c',
   'memory_rules.c',
   'overview.c',

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/findings/host_rules.h"
 #include "analysis/findings/rules.h"
 
 #define GAP_PCT          30 /* of the time that the GPU is busy or between launches */
@@ -14,7 +15,8 @@
 struct tally {
     struct profile *profile;
     const struct job_activity *activity;
-    double active_ns; /* long gaps are the program's other work, or warptop's */
+    double active_ns;  /* long gaps are the program's other work, or warptop's */
+    double exposed_ns; /* the idle time that a finding puts down to waits or allocation */
     double launches;
     double graph_launches;
     double kernel_ns;
@@ -33,7 +35,8 @@ static void place_at(struct profile *profile, const struct profile_kernel *kerne
 
 static uint64_t launch_bound(const struct tally *tally, struct finding *finding)
 {
-    double gap_pct = 100 * (double)tally->activity->short_gap_ns / tally->active_ns;
+    double gap_ns = (double)tally->activity->short_gap_ns - tally->exposed_ns;
+    double gap_pct = 100 * gap_ns / tally->active_ns;
     double mean_ns = tally->kernel_ns / tally->launches;
 
     if (!(gap_pct >= GAP_PCT && tally->launches >= MANY_LAUNCHES && mean_ns < SHORT_KERNEL_NS))
@@ -54,7 +57,8 @@ static uint64_t launch_bound(const struct tally *tally, struct finding *finding)
               "sequence as a CUDA graph.";
     finding->check = "The GPU should be busy for more of the time. Time the whole "
                      "program, without warptop.";
-    return tally->activity->short_gap_ns;
+    host_rules_place(tally->profile, tally->activity->process, HOST_RULES_LAUNCHES, finding);
+    return (uint64_t)fmin(gap_ns, 0x1p62);
 }
 
 static uint64_t copy_bound(const struct tally *tally, struct finding *finding)
@@ -92,6 +96,7 @@ static uint64_t copy_bound(const struct tally *tally, struct finding *finding)
         : pageable ? "use pinned memory (cudaMallocHost) and cudaMemcpyAsync on a second stream"
                    : "use cudaMemcpyAsync on a second stream, so that it overlaps the kernels");
     finding->check = "The time with only copies running should fall. Time the whole program.";
+    host_rules_place(tally->profile, activity->process, HOST_RULES_COPIES, finding);
     return (uint64_t)fmin(exposed_ns, 0x1p62);
 }
 
@@ -149,9 +154,15 @@ static struct tally *count_launches(struct profile *profile)
 /* The ranks of a job do much the same, so the one with most at stake speaks for all. */
 void program_rules_apply(struct profile *profile, struct finding **list, size_t *count)
 {
-    struct tally *tallies = count_launches(profile);
+    if (profile->by_range)
+        return;
 
-    for (size_t rule = 0; rule < COUNT(program_rules) && !profile->by_range; rule++) {
+    struct tally *tallies = count_launches(profile);
+    double *exposed_ns = host_rules_apply(profile, list, count);
+    for (size_t i = 0; i < profile->activity_count; i++)
+        tallies[i].exposed_ns = exposed_ns[tallies[i].activity->process];
+    free(exposed_ns);
+    for (size_t rule = 0; rule < COUNT(program_rules); rule++) {
         struct finding worst = { 0 };
 
         for (size_t i = 0; i < profile->activity_count; i++) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/model/call_tree.h"
 #include "analysis/util/text.h"
 #include "analysis/util/util.h"
 
@@ -43,15 +44,10 @@ int host_place_compare(const struct host_place *a, const struct host_place *b)
 
 struct phrase host_place_text(const struct host_place *place)
 {
-    const char *slash = place->file ? strrchr(place->file, '/') : NULL;
-    const char *name = slash ? slash + 1 : place->file ? place->file : place->function;
-
-    if (!name)
+    if (!place->file && !place->function)
         return (struct phrase){ "" };
-    if (place->file)
-        return phrase_printf("%.*s:%u", (int)text_prefix_bytes(name, NAME_CHARS), name,
-                             place->line);
-    return phrase_printf("%.*s()", (int)text_prefix_bytes(name, NAME_CHARS), name);
+    return call_frame_place(&(struct call_frame){
+        .function = place->function, .file = place->file, .line = place->line });
 }
 
 struct phrase host_gap_end_text(const struct host_gap_end *end)

@@ -65,7 +65,7 @@ uint64_t host_sum(uint64_t a, uint64_t b);
 
 int host_place_compare(const struct host_place *a, const struct host_place *b);
 
-/* "train.py:22"; without a line "main()"; otherwise empty. */
+/* "train.py:22"; without a line, its function; otherwise empty. */
 struct phrase host_place_text(const struct host_place *place);
 
 /* The same, or else the call's name. */

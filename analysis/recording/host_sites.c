@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/recording/stack_names.h"
 #include "analysis/util/memory.h"
 
 struct source {
@@ -15,8 +16,11 @@ struct source {
 
 static struct host_place place_of(const struct process_state *state, uint32_t stack)
 {
-    (void)state, (void)stack;
-    return (struct host_place){ 0 };
+    const struct call_frame *frame = stack_log_frame(&state->stacks, stack);
+    const struct call_frame *user = frame ? frame->user : NULL;
+
+    return user ? (struct host_place){ user->file, user->line, user->function }
+                : (struct host_place){ 0 };
 }
 
 /* The caller frees them. */
