@@ -390,9 +390,13 @@ static const char *const library_names[] = {
 
 bool library_owns(const char *name, bool has_line_info)
 {
+    /* torch.compile, XLA and CuPy write these, some with lines of code that nobody edits. */
+    static const char generated[] =
+        "@(triton_@(poi|red|per|tem|for|spl)_*|@(loop|input)_*_fusion*([_0-9])|"
+        "gemm_fusion_dot*|cupy_*)";
     const char *const *pattern = library_names;
 
     while (*pattern && fnmatch(*pattern, name, 0) != 0)
         pattern++;
-    return *pattern && !has_line_info;
+    return (*pattern && !has_line_info) || matches(generated, name);
 }

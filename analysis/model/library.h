@@ -9,6 +9,6 @@
  * follows the scheme of a known library. A detail that the symbol leaves in doubt is left out. */
 struct phrase library_describe(const char *name);
 
-/* Whether a kernel is a library's, which its user cannot edit. Code with line information was built
- * by its user, whatever it is called. */
+/* Whether a kernel is a library's or a framework's compiler's, which its user cannot edit. Other
+ * code with line information was built by its user, whatever it is called. */
 bool library_owns(const char *name, bool has_line_info);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/code/describe.h"
+#include "analysis/model/library.h"
 #include "analysis/util/memory.h"
 
 /* What would otherwise take a search through every rank, for each function. */
@@ -199,4 +201,13 @@ size_t profile_code_prefetch(const struct profile *profile)
 bool profile_code_can_prefetch(const struct profile *profile)
 {
     return store_requested_instructions(profile->store) < PREFETCH_INSTRUCTIONS;
+}
+
+const char *profile_code_rebuild(const struct profile_function *function, const struct code *code)
+{
+    const char *rebuild = describe_rebuild(code);
+
+    return rebuild && function && !code->facts.debug && library_owns(function->name, false)
+               ? "Its library gives no source lines."
+               : rebuild;
 }

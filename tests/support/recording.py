@@ -241,12 +241,13 @@ class Recording:
             ROW, struct.pack("<II", row.id, row.function.id) + row.shape + totals, key=row.id
         )
 
-    def counters(self, row, mixed=False, launches=10, covered=1.0, **pct_of_peak):
-        """Adds samples of so many launches. Keywords are those of PEAKS, in percent of peak."""
+    def counters(self, row, mixed=False, launches=10, covered=1.0, active=1.0, **pct_of_peak):
+        """Adds samples of so many launches. Keywords are those of PEAKS, in percent of peak. SMs
+        have a warp for the share `active` of the time."""
         sums = self._totals.setdefault((COUNTERS, row.id), [[0] * 5 for _ in range(2 * len(PEAKS))])
         launch_ns = launches * row.mean_ns
         for name, pct in pct_of_peak.items():
-            capacity = PEAKS[name] * launch_ns * covered
+            capacity = PEAKS[name] * launch_ns * covered * (active if name == "occupancy" else 1)
             added = (capacity * pct / 100, capacity, launch_ns * covered, launch_ns, launches)
             at = 2 * list(PEAKS).index(name) + mixed
             sums[at] = [old + new for old, new in zip(sums[at], added, strict=True)]

@@ -216,7 +216,7 @@ void code_add_hot_lines(struct doc *doc, const struct profile *profile,
         doc_field_if(doc, "Stack", describe_local(&code->facts).text);
 
     size_t first_hint = doc->count;
-    doc_field_if(doc, "Code", describe_rebuild(code));
+    doc_field_if(doc, "Code", profile_code_rebuild(function, code));
     if (lines.samples)
         doc_field_if(doc, "Code", profile_code_problem(code));
     doc_mark_hints(doc, first_hint);

@@ -94,7 +94,8 @@ static void note_problems(struct text_area *pane, const struct browser *browser)
 
     if (browser->page.count)
         note(pane, "Source", STYLE_WARNING, browser->page.rows[browser->at.row].source->problem);
-    note(pane, "Build", STYLE_WARNING, describe_rebuild(browser->code));
+    note(pane, "Build", STYLE_WARNING,
+         profile_code_rebuild(browser->selected.function, browser->code));
     note(pane, "Code", STYLE_WARNING, profile_code_problem(browser->code));
     if (function && !browser->lines.samples)
         note(pane, "Samples", STYLE_PLAIN,

@@ -58,14 +58,15 @@ static void move(struct screen *screen, int lines)
 static void draw_absence(struct rect body)
 {
     struct text_area pane = { .area = rect_inset(body, 1, 1) };
+    const char *rebuild = profile_code_rebuild(browser.selected.function, browser.code);
 
     text_area_paragraph(&pane, STYLE_PLAIN,
                         browser.pending ? "Disassembling..." : profile_code_problem(browser.code));
     text_area_line(&pane);
     if (browser.code->has_facts)
         text_area_paragraph(&pane, STYLE_PLAIN, describe_local(&browser.code->facts).text);
-    if (describe_rebuild(browser.code))
-        text_area_paragraph(&pane, STYLE_PLAIN, describe_rebuild(browser.code));
+    if (rebuild)
+        text_area_paragraph(&pane, STYLE_PLAIN, rebuild);
 }
 
 static void draw(struct screen *screen, struct rect body)
