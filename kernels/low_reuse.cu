@@ -1,10 +1,10 @@
-/* A filter of 64 taps. With one result for each thread, every multiply-add needs a load of a value
- * that 63 other threads load too, and an SM does several multiply-adds in the time of one load.
+/* A filter of 32 taps. With one result for each thread, every multiply-add needs a load of a value
+ * that 31 other threads load too, and an SM does several multiply-adds in the time of one load.
  * With four results, each value that a thread loads serves all four from a register. */
 #include "harness/sample.h"
 
 constexpr int BLOCK = 256;
-constexpr int TAPS = 64;
+constexpr int TAPS = 32;
 constexpr int RESULTS = 1 << 25;
 
 __host__ __device__ constexpr float weight(int tap)
