@@ -14,12 +14,16 @@ def sample_names(kernels):
     return [name.replace("_", "-") for name in kernels]
 
 
+def mean_ns(row):
+    return row["metrics"]["mean_ns"]["value"]
+
+
 def judge(rows):
     """Every fault at once, since a run is dear."""
     faults = []
     for name, row in rows.items():
         try:
-            if name in planted.SLOW:
+            if name in planted.SLOW | planted.MORE_SLOW:
                 planted.check_slow(name, row)
             else:
                 assert row["verdict"]["bound"] != "unknown", row["verdict"]
@@ -30,23 +34,33 @@ def judge(rows):
 
 
 def test_sampling_alone_names_each_cause_and_the_mended_forms_are_faster(record, samples):
-    # In two runs, because a snapshot has the machine code of only so many functions.
-    groups = (planted.SLOW, [*planted.MENDED.values(), *planted.HEALTHY])
+    # In three runs, because a snapshot has the machine code of only so many functions.
+    groups = (
+        planted.SLOW,
+        [*planted.MENDED.values(), *planted.HEALTHY],
+        [*planted.MORE_SLOW, *planted.MORE_MENDED.values()],
+    )
     runs = [record(samples, "--launches", "100", *sample_names(group)) for group in groups]
+    assert [run.done.returncode for run in runs] == [0, 0, 0]
     rows = by_name(*(run.snapshot for run in runs))
     assert set(rows) == {name for group in groups for name in group}
     judge(rows)
-    for slow, mended in planted.MENDED.items():
-        before, after = (rows[name]["metrics"]["mean_ns"]["value"] for name in (slow, mended))
-        assert after < 0.8 * before, slow
+    for slow, mended in (planted.MENDED | planted.MORE_MENDED).items():
+        assert mean_ns(rows[mended]) < 0.8 * mean_ns(rows[slow]), slow
 
 
-def test_the_library_gemm_is_judged_by_the_tensor_pipe_and_not_scolded(record, samples):
-    run = record(samples, "--launches", "100", "tensor-gemm")
+def test_the_library_gemm_is_scolded_only_when_an_odd_pitch_puts_it_on_a_slow_path(record, samples):
+    names = ["tensor-gemm", "slow-library-path", "slow-library-path-mended"]
+    run = record(samples, "--launches", "100", *names)
     assert run.done.returncode == 0
-    row = max(run.snapshot["kernels"], key=lambda each: each["total_ns"])
-    assert "tensor" in row["verdict"]["label"]
-    assert problems(row) == []
+    # The other two may share a kernel, and then a row.
+    slow, *fast = [row for row in run.snapshot["kernels"] if row["launches"] >= 100]
+    assert problems(slow) == ["slow-library-path"]
+    assert sum(row["launches"] for row in fast) == 200
+    for row in fast:
+        assert "tensor" in row["verdict"]["label"]
+        assert problems(row) == []
+        assert mean_ns(row) < 0.8 * mean_ns(slow)
 
 
 def test_sampling_names_the_causes_in_kernels_that_the_rules_were_not_written_from(

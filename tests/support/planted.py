@@ -26,6 +26,17 @@ SLOW = {
     "debug_build": ("debug-build", "void KERNEL("),
 }
 
+# Likewise. These are recorded in a run of their own, and each has a mended form.
+MORE_SLOW = {
+    "constant_divergence": ("constant-divergence", "each thread reads its own constant"),
+    "scattered_gather": ("scattered-gather", "wherever the list says"),
+    "low_reuse": ("low-reuse", "a load for each multiply-add"),
+    "narrow_access": ("narrow-access", "one byte for each thread"),
+    "imbalance": ("imbalance", "a few blocks stay here long after the rest"),
+    "shallow_pipeline": ("shallow-pipeline", "the tensor cores wait for this"),
+}
+MORE_MENDED = {name: f"{name}_mended" for name in MORE_SLOW}
+
 MENDED = {
     name: f"{name}_mended"
     for name in SLOW
@@ -58,7 +69,7 @@ def source_line(finding):
 
 def check_slow(name, row, suspected=False):
     """The first finding is the planted cause, on its line, and as sure as the evidence allows."""
-    expected, words = SLOW[name]
+    expected, words = (SLOW | MORE_SLOW)[name]
     assert problems(row)[:1] == [expected], (row["verdict"], row["findings"])
     first = row["findings"][0]
     assert words in source_line(first), first
