@@ -1,5 +1,6 @@
 """These tests need neither a GPU nor the toolkit."""
 
+import json
 import os
 import shutil
 import sys
@@ -23,3 +24,17 @@ def warptop_path(pytestconfig, tmp_path_factory):
 def tuned():
     """The command of a stand-in program, which tuned.py describes."""
     return [sys.executable, "-B", str(Path(__file__).with_name("tuned.py"))]
+
+
+@pytest.fixture
+def gate(warptop):
+    """The JSON of a gate of 5%, whose outcome must be as given."""
+
+    def run(old, new, outcome, *options):
+        result = warptop("diff", "--format=json", "--fail-slower=5", *options, old, new)
+        document = json.loads(result.stdout)
+        assert document["gate"]["outcome"] == outcome, (document["gate"], document["run"])
+        assert result.returncode == (outcome != "passed")
+        return document
+
+    return run

@@ -1,4 +1,4 @@
-"""`diff`, its gate and `sweep` judge whole runs. Runs are hand-made unless they name RECORDINGS."""
+"""`diff` and its gate judge whole runs. Runs are hand-made unless they name RECORDINGS."""
 
 import csv
 import io
@@ -9,57 +9,22 @@ import re
 from pathlib import Path
 
 import pytest
+from runs import (
+    GEMM,
+    HUNDREDTH,
+    MS,
+    NORM,
+    NUMBERS,
+    RECORDINGS,
+    US,
+    S,
+    for_a_second,
+    k,
+    made,
+    times,
+    untimed,
+)
 from support.recording import START_NS, Recording
-
-RECORDINGS = Path(__file__).resolve().parents[1] / "recordings"
-NUMBERS = itertools.count()
-US, MS, S = 10**3, 10**6, 10**9
-
-
-def k(name, launches, us, **options):
-    return dict(mangled=name, launches=launches, mean_ns=round(us * US), **options)
-
-
-GEMM, NORM = k("gemm", 1000, 600), k("norm", 1000, 400)
-
-
-def made(*kernels, folder=None, then=None, process=None, timeline=True, idle_ns=0, **activity):
-    """Kernels run back to back unless activity says otherwise. then gets the open recording."""
-    with Recording(folder or f"run-{next(NUMBERS)}-test", **process or {}) as run:
-        for kernel in kernels:
-            run.kernel(**kernel)
-        serial_ns = sum(kernel["launches"] * kernel["mean_ns"] for kernel in kernels)
-        activity = {"kernel_ns": serial_ns, "held_ns": 0, **activity}
-        parts = ("kernel_ns", "copy_only_ns", "short_gap_ns", "held_ns", "untraced_ns")
-        if timeline:
-            run.activity(idle_ns + sum(activity.get(part) or 0 for part in parts), **activity)
-        run.status()
-        if then:
-            then(run)
-    return run.folder
-
-
-def untimed(name, launches):
-    return lambda run: run.launch(run.row(run.function(name)), launches, timed=False)
-
-
-@pytest.fixture
-def gate(warptop):
-    """The JSON of a gate of 5%, whose outcome must be as given."""
-
-    def run(old, new, outcome, *options):
-        result = warptop("diff", "--format=json", "--fail-slower=5", *options, old, new)
-        document = json.loads(result.stdout)
-        assert document["gate"]["outcome"] == outcome, (document["gate"], document["run"])
-        assert result.returncode == (outcome != "passed")
-        return document
-
-    return run
-
-
-def times(document, which="busy"):
-    figure = document["run"][which]
-    return pytest.approx((figure["old_ns"], figure["new_ns"]), rel=1e-4)
 
 
 @pytest.mark.parametrize("timeline", [True, False])
@@ -111,13 +76,9 @@ def test_a_renamed_kernel_that_is_no_slower_passes(gate):
     gate(made(GEMM, NORM), made(k("matmul", 1000, 600), NORM), "passed")
 
 
-def test_fused_kernels_are_not_taken_for_fewer_rounds(gate, sweep):
+def test_fused_kernels_are_not_taken_for_fewer_rounds(gate):
     apart, fused = made(GEMM, NORM, k("bias", 1000, 100)), made(k("fused", 1000, 200))
     assert times(gate(apart, fused, "passed")) == (1100 * MS, 200 * MS)
-    sweep({apart: "slower", fused: "fastest"})
-
-
-HUNDREDTH = [k("gemm", 10, 600), k("norm", 10, 400)]
 
 
 @pytest.mark.parametrize(
@@ -215,12 +176,6 @@ def test_a_slower_kernel_is_excused_only_if_the_whole_fell_past_the_limit(gate):
     assert padded["run"]["busy"]["change_pct"] == pytest.approx(-20)
     assert "outweighs 1 slower kernel" in padded["gate"]["text"]
     gate(old, made(k("gemm_align8", 1000, 520), k("norm", 1000, 440)), "kernel_slower")
-
-
-def for_a_second(gemm_us, norm_us, gap_us=0, norm="norm"):
-    rounds = 10**6 // (gemm_us + 2 * norm_us + gap_us)
-    loop = [k("gemm", rounds, gemm_us), k(norm, 2 * rounds, norm_us)]
-    return made(k("setup", 1, 150_000), k("fill", 8, 20), *loop, idle_ns=rounds * gap_us * US)
 
 
 @pytest.mark.parametrize(
@@ -388,141 +343,3 @@ def test_real_runs_of_one_length_and_unlike_launches_get_no_verdict(gate):
     pair = RECORDINGS / "launch-bound", RECORDINGS / "launch-bound-mended"
     for old, new in itertools.permutations(pair):
         assert gate(old, new, "unlike_work")["run"]["busy"]["status"] == "unknown"
-
-
-REPLAY = ["sh", "-c", 'cp -r "$0/." "$WARPTOP_RECORDING" | cat', "{R}"]
-
-
-@pytest.fixture
-def sweep(warptop):
-    """Sweeps over recordings, forwards and backwards, which must give these results."""
-
-    def run(results, *options):
-        for order in (list(results)[::-1], list(results)):
-            values = "R=" + ",".join(map(str, order))
-            result = warptop("sweep", "--format=json", "-p", values, *options, *REPLAY)
-            document = json.loads(result.stdout)
-            assert [run["result"] for run in document["runs"]] == [results[each] for each in order]
-        return document
-
-    return run
-
-
-@pytest.mark.parametrize(
-    ("kernels", "then", "why"),
-    [
-        (HUNDREDTH, Recording.crash, "the run was cut short"),
-        ([NORM], untimed("gemm", 1000), "the run has no times for 1,000 launches"),
-        ([NORM], lambda run: run.status(lost_records=1000), "the run lost 1,000 records"),
-    ],
-)
-def test_a_run_that_is_not_whole_cannot_win(sweep, kernels, then, why):
-    document = sweep({made(*kernels, then=then): "failed", made(GEMM, NORM): "fastest"})
-    assert document["runs"][0]["problem"].startswith(why)
-
-
-@pytest.mark.parametrize("kernels", [HUNDREDTH, [k("setup", 1, 50)]])
-def test_a_run_that_gave_up_quietly_cannot_win(sweep, kernels):
-    sweep({made(*kernels): "unplaced", made(GEMM, NORM, k("setup", 1, 50)): "unplaced"})
-
-
-def test_four_streams_beat_one_though_each_launch_is_slower(sweep, warptop):
-    serial, streams = made(k("work", 100, 1000)), made(k("work", 100, 1600), kernel_ns=40 * MS)
-    runs = sweep({serial: "slower", streams: "fastest"})["runs"]
-    assert [(run["total_ns"], run["span_ns"]) for run in runs] == [
-        (100 * MS, 100 * MS),
-        (160 * MS, 40 * MS),
-    ]
-    text = warptop("sweep", "-p", f"R={serial},{streams}", *REPLAY).stdout
-    assert re.search("Span +Busy .*\n.* 100 ms +100 ms .* 2.5x slower\n.* 40 ms +40 ms ", text), (
-        text
-    )
-
-
-@pytest.mark.parametrize("part", ["copy_only_ns", "short_gap_ns", "idle_ns"])
-def test_copies_and_gaps_count_in_a_sweep(sweep, part):
-    sweep(
-        {
-            made(k("work", 100, 800), **{part: 100 * MS}): "slower",
-            made(k("work", 100, 1000)): "fastest",
-        }
-    )
-
-
-def test_holds_do_not(sweep):
-    sweep({made(k("work", 100, 800), held_ns=S): "fastest", made(k("work", 100, 1000)): "slower"})
-
-
-def test_time_on_the_gpu_decides_where_the_host_hides_it(sweep):
-    quick, slow = k("work", 20, 100), k("work", 20, 200)
-    document = sweep({made(quick, idle_ns=1010 * MS): "fastest", made(slow, idle_ns=S): "slower"})
-    assert "Time on the GPU decided" in document["conclusion"]
-    sweep({made(quick, idle_ns=1120 * MS): "tie", made(slow, idle_ns=S): "tie"})
-
-
-def test_the_same_work_in_fewer_launches_wins(sweep):
-    sliced = made(k("double", 20 * 1024, 1.4, grid=32), short_gap_ns=90 * MS)
-    sweep({sliced: "slower", made(k("double", 20, 64, grid=32 * 1024)): "fastest"})
-
-
-def test_a_program_that_runs_for_a_fixed_time_is_ranked_per_round(sweep):
-    runs = {for_a_second(600, 200): "slower", for_a_second(100, 200): "fastest"}
-    assert "per round" in sweep(runs)["conclusion"]
-    sweep({RECORDINGS / "copy-bound": "slower", RECORDINGS / "copy-bound-mended": "fastest"})
-
-
-def test_a_real_mend_is_not_called_slower_for_doing_more_in_the_same_time(sweep):
-    runs = {RECORDINGS / "launch-bound": "unplaced", RECORDINGS / "launch-bound-mended": "unplaced"}
-    assert sweep(runs)["conclusion"].startswith("No winner")
-
-
-@pytest.fixture
-def after_warmup(warptop):
-    """A snapshot of the folder, as if --skip had left each process's start out."""
-
-    def save(folder):
-        snapshot = json.loads(warptop("report", "--format=json", folder).stdout)
-        for process in snapshot["processes"]:
-            process |= {"warmup_ns": 2 * S, "warmup_launches": 500}
-        path = Path(f"{folder}.json")
-        path.write_text(json.dumps(snapshot))
-        return path
-
-    return save
-
-
-@pytest.mark.parametrize(
-    ("rounds", "gemm_us", "outcome"),
-    [(1300, 600, "passed"), (300, 600, "passed"), (700, 720, "run_slower")],
-)
-def test_runs_without_their_warmup_are_compared_per_round(
-    gate, after_warmup, warptop, rounds, gemm_us, outcome
-):
-    old = after_warmup(made(GEMM, NORM))
-    new = after_warmup(made(k("gemm", rounds, gemm_us), k("norm", rounds, 400)))
-    document = gate(old, new, outcome)
-    assert times(document) == (1000 * US, (gemm_us + 400) * US)
-    assert [each["id"] for each in document["caveats"]] == ["warmup"]
-    assert "because warm-up is left out" in warptop("diff", old, new).stdout
-
-
-def test_a_new_kernel_still_counts_against_a_run_without_its_warmup(gate, after_warmup):
-    new = made(k("gemm", 500, 600), k("norm", 500, 400), k("extra", 500, 300))
-    gate(after_warmup(made(GEMM, NORM)), after_warmup(new), "run_slower")
-
-
-@pytest.mark.parametrize(("head_start_ms", "is_named"), [(0, True), (200, False)])
-def test_a_rank_whose_warmup_ended_sooner_is_no_straggler(
-    after_warmup, warptop, head_start_ms, is_named
-):
-    for rank in range(3):
-        made(
-            k("gemm", 1000 if rank else 1200, 1000),
-            folder="job",
-            process={"rank": rank, "pid": rank + 1},
-        )
-    path = after_warmup("job")
-    snapshot = json.loads(path.read_text())
-    snapshot["activities"][0]["start_ns"] -= head_start_ms * MS
-    path.write_text(json.dumps(snapshot))
-    assert ("Straggler: rank 0" in warptop("report", path).stdout) == is_named
