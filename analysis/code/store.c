@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <uthash.h>
 #include <utlist.h>
@@ -68,7 +69,10 @@ struct holder {
 struct store {
     size_t owners;
     struct sources sources;
-    char **folders;
+    struct folder {
+        char *path;
+        time_t listed_s; /* wall clock */
+    } * folders;
     size_t folder_count;
     struct holder *holders;
 
@@ -137,7 +141,7 @@ void store_release(struct store *store)
         pthread_join(store->workers[i], NULL);
     HASH_DESTROY(store->holders, holder_destroy);
     for (size_t i = 0; i < store->folder_count; i++)
-        free(store->folders[i]);
+        free(store->folders[i].path);
     free(store->folders);
     sources_deinit(&store->sources);
     pthread_cond_destroy(&store->changed);
@@ -163,12 +167,13 @@ static struct holder *find_holder(struct store *store, uint64_t id)
     return holder;
 }
 
-static void list_folder(struct store *store, const char *folder)
+static void list_folder(struct store *store, struct folder *folder)
 {
-    DIR *listing = opendir(folder);
+    DIR *listing = opendir(folder->path);
     if (!listing)
         return;
 
+    folder->listed_s = time(NULL);
     for (const struct dirent *entry; (entry = readdir(listing));) {
         unsigned long long id = strtoull(entry->d_name, NULL, 16);
         if (strcmp(entry->d_name, phrase_printf(RECORD_CUBIN_FORMAT, id).text) != 0)
@@ -181,19 +186,30 @@ static void list_folder(struct store *store, const char *folder)
         if (!holder->bytes && !holder->path &&
             fstatat(dirfd(listing), entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode) &&
             status.st_size && faccessat(dirfd(listing), entry->d_name, R_OK, 0) == 0)
-            holder->path = memory_printf("%s/%s", folder, entry->d_name);
+            holder->path = memory_printf("%s/%s", folder->path, entry->d_name);
     }
     closedir(listing);
 }
 
 void store_add_folder(struct store *store, const char *folder)
 {
-    list_folder(store, folder);
-    for (size_t i = 0; i < store->folder_count; i++) {
-        if (strcmp(store->folders[i], folder) == 0)
-            return;
-    }
-    APPEND(store->folders, store->folder_count, memory_strdup(folder));
+    size_t i = 0;
+
+    while (i < store->folder_count && strcmp(store->folders[i].path, folder) != 0)
+        i++;
+    if (i == store->folder_count)
+        APPEND(store->folders, store->folder_count,
+               (struct folder){ .path = memory_strdup(folder) });
+    list_folder(store, &store->folders[i]);
+}
+
+/* A file system's times can be a second coarse. */
+static void list_if_changed(struct store *store, struct folder *folder)
+{
+    struct stat status;
+
+    if (stat(folder->path, &status) == 0 && status.st_mtime + 1 >= folder->listed_s)
+        list_folder(store, folder);
 }
 
 void store_add_cubin(struct store *store, uint64_t cubin, const void *bytes, size_t size)
@@ -268,9 +284,7 @@ static struct entry *load_entry(struct store *store, struct store_key key)
 
     /* A running program's cubin may yet appear. Every rank asks, so each tries one folder. */
     if (!holder->bytes && !holder->path && store->folder_count)
-        holder->path = memory_printf("%s/" RECORD_CUBIN_FORMAT,
-                                     store->folders[holder->misses++ % store->folder_count],
-                                     (unsigned long long)holder->id);
+        list_if_changed(store, &store->folders[holder->misses++ % store->folder_count]);
     if (holder->path)
         map_cubin(holder);
     if (holder->bytes) {
