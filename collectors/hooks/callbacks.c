@@ -124,17 +124,17 @@ static struct launch_key *key_of(struct hooks *hooks, enum kind kind,
         return NULL;
 
     struct launch launch = launch_of(kind, data);
-    const uint32_t *grid = launch.shape.grid, *block = launch.shape.block;
     uint64_t words[] = {
         (uintptr_t)data->context,
         (uintptr_t)launch.handle,
-        (uint64_t)grid[0] << 32 | grid[1] << 16 | grid[2],
-        (uint64_t)launch.shape.dynamic_shared_bytes << 32 | block[0] << 20 | block[1] << 8 |
-            block[2],
         /* A new function may get an unloaded one's handle. */
         kind == LAUNCH_GRAPH ? 0 : modules_identity(&hooks->modules, data->symbolName),
     };
-    return launch_table_find(&hooks->launches, words, sizeof words / sizeof *words);
+    size_t count = sizeof words / sizeof *words;
+
+    return kind == LAUNCH_GRAPH
+               ? launch_table_find(&hooks->launches, words, count)
+               : launch_table_find_kernel(&hooks->launches, words, count, &launch.shape);
 }
 
 /* True if the worker has let the launch in. */

@@ -115,7 +115,7 @@ bool exact_wants(struct mux *mux, const struct sync_point *point)
 {
     struct launch_key *key = point->key;
 
-    if (mux->settings->exact && !key->capture && point->name &&
+    if (mux->settings->exact && !key->capture && !key->is_folded && point->name &&
         !symbol_may_communicate(point->name)) {
         const struct symbol *symbol = symbols_intern(&mux->totals->symbols, point->name);
 
@@ -291,7 +291,7 @@ enum kernel_origin exact_classify(void *mux, struct gpu *gpu, const trace_kernel
 void exact_note(const struct mux *mux, struct row *row, struct launch_key *key,
                 const trace_kernel *kernel)
 {
-    bool is_direct = key && kernel->graphId == 0;
+    bool is_direct = key && !key->is_folded && kernel->graphId == 0;
 
     if (is_direct)
         row->launch_key = key;
