@@ -1,0 +1,54 @@
+"""What one run with no flag gives for kernels that are launched once, or in several shapes."""
+
+import subprocess
+
+import pytest
+from support.gpu import GPU_TESTS
+
+pytestmark = pytest.mark.complete
+
+OCCUPANCY = "sm__warps_active.avg.pct_of_peak_sustained_active"
+DRAM = "dram__bytes.sum.per_second"
+SCOREBOARD = "smsp__warp_issue_stalled_long_scoreboard_per_warp_active.pct"
+
+
+@pytest.fixture(scope="module")
+def programs(nvcc, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("one-run")
+    for name in "once", "row_max":
+        source = GPU_TESTS / f"programs/{name}.cu"
+        subprocess.run([nvcc, "-arch=native", "-lineinfo", source, "-o", folder / name], check=True)
+    return folder
+
+
+def test_one_launch_gets_a_verdict_and_changing_grids_are_one_row(record, programs):
+    run = record(programs / "once")
+    eliminate = run.kernel("eliminate")
+    assert (eliminate.row["folded"], eliminate.row["launches"]) == (True, 128)
+    assert eliminate.missing() == {}
+    assert run.kernel("walk").stalls["pct"]["long_scoreboard"] > 80
+
+    judged = [kernel for kernel in run.kernels if kernel.row["verdict"]["bound"] != "unknown"]
+    assert sum(kernel["time_pct"] for kernel in judged) > 95
+
+
+def test_a_long_launch_gets_occupancy_and_dram_beside_its_stalls(record, programs, ncu):
+    run = record(programs / "once", "long")
+    if run.snapshot["devices"][0]["limits"]["compute_major"] < 9:
+        pytest.skip("this GPU has no GPM")
+
+    # The brief form of the kernel does the same for fewer steps.
+    (theirs,) = ncu([programs / "once"], [OCCUPANCY, DRAM], "--kernel-name", "walk")["walk"]
+    walk = run.kernel("walk")
+    assert walk.missing() == {}
+    assert walk["occupancy_pct"] == pytest.approx(theirs[OCCUPANCY], abs=5)
+    assert walk["dram_bytes_per_s"] == pytest.approx(theirs[DRAM], rel=0.1)
+
+
+def test_shapes_that_run_in_turn_have_their_own_stalls(record, programs, ncu):
+    # The last launch of the first shape, and the first of the second.
+    which = ("--launch-skip", "50", "--launch-count", "2")
+    theirs = ncu([programs / "row_max"], [SCOREBOARD], *which)["row_max"]
+    rows = sorted(record(programs / "row_max").snapshot["kernels"], key=lambda row: row["block"])
+    ours = [row["stalls"]["pct"]["long_scoreboard"] for row in rows]
+    assert ours == pytest.approx([launch[SCOREBOARD] for launch in theirs], abs=5)
