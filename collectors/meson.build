@@ -2,6 +2,8 @@ subdir('record')
 subdir('policy')
 subdir('totals')
 
+# It needs none of the toolkit's headers.
+gpm_sources = files('cupti/gpm.c')
 if have_cuda
   subdir('cupti')
 endif
@@ -18,7 +20,7 @@ subdir('inject')
 # unloaded. A sanitized build of it works only in sanitized programs, such as the stand-in's.
 collector_lib = shared_module('warptop',
   'inject/entry.c', inject_sources, sampling_sources, totals_sources, hooks_sources,
-  stacks_sources, policy_sources, cupti_sources, injected_record_sources, record_sources,
+  stacks_sources, policy_sources, cupti_sources, gpm_sources, injected_record_sources, record_sources,
   dependencies: [cupti_headers_dep, iberty_dep, threads_dep],
   # utlist asserts. With -fno-plt, which conda and Arch set, its call of _exit can go through the
   # program's own import, and that has been redirected to the collector.

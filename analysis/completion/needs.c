@@ -24,6 +24,7 @@ static enum reading_quality counters_quality(const struct profile_device *device
         enum record_counter counter;
     } figures[] = {
         { METRIC_OCCUPANCY_PCT, RECORD_COUNTER_WARPS },
+        { METRIC_ISSUE_PCT, RECORD_COUNTER_ISSUE },
         { METRIC_DRAM_BYTES_PER_S, RECORD_COUNTER_DRAM },
         { METRIC_LOCAL_LOAD_BYTES, RECORD_COUNTER_LOCAL_LOAD },
     };

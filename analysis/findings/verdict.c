@@ -52,6 +52,16 @@ static struct findings_verdict by_waits(const struct evidence *evidence)
     return longest_wait(waits, COUNT(waits)).verdict;
 }
 
+/* GPM gives a long kernel its DRAM traffic, and nothing of the other units. */
+static struct findings_verdict by_memory_wait(const struct evidence *evidence)
+{
+    if (!isnan(evidence->busiest.pct))
+        return verdict_of(FINDINGS_LATENCY, "memory latency");
+    return evidence->pct[METRIC_DRAM_BYTES_PER_S] >= EVIDENCE_BUSY_PCT
+               ? verdict_of(FINDINGS_BANDWIDTH, "DRAM")
+               : verdict_of(FINDINGS_MEMORY, "memory");
+}
+
 /* With no counters to say which unit is busy, or with too few samples for the rules. */
 static struct findings_verdict by_stalls_alone(const struct evidence *evidence, const double *stall)
 {
@@ -65,8 +75,7 @@ static struct findings_verdict by_stalls_alone(const struct evidence *evidence, 
     const struct wait waits[] = {
         { stall[RECORD_STALL_LONG_SCOREBOARD] + stall[RECORD_STALL_LG_THROTTLE] +
               stall[RECORD_STALL_TEX_THROTTLE] + stall[RECORD_STALL_DRAIN],
-          has_counters ? verdict_of(FINDINGS_LATENCY, "memory latency")
-                       : verdict_of(FINDINGS_MEMORY, "memory") },
+          by_memory_wait(evidence) },
         { evidence->has_blame ? cause[BLAME_SHARED] : near * has_shared,
           verdict_of(FINDINGS_LATENCY, "shared memory") },
         { stall[RECORD_STALL_BARRIER], verdict_of(FINDINGS_LATENCY, "barrier") },
@@ -192,13 +201,18 @@ static struct findings_verdict suspect(const struct evidence *evidence,
         isnan(evidence->busiest.pct)
             ? rule_printf(evidence, "Only counters can confirm it: %s.", why_unknown(evidence))
             : list_peaks(evidence);
+    const char *memory = "";
 
+    if (verdict.bound == FINDINGS_MEMORY)
+        memory = " They cannot tell bandwidth from latency.";
+    else if (verdict.bound == FINDINGS_BANDWIDTH)
+        memory = rule_printf(evidence, " DRAM is at %s of its peak.",
+                             rule_pct(evidence->pct[METRIC_DRAM_BYTES_PER_S]).text);
     verdict.suspected = verdict.is_from_stalls = true;
-    verdict.evidence = rule_printf(
-        evidence, "This is suspected from %s stall samples%s.%s %s",
-        text_count(stalls->samples).text,
-        stalls->thin ? ", which are too few to look for a cause" : "",
-        verdict.bound == FINDINGS_MEMORY ? " They cannot tell bandwidth from latency." : "", lack);
+    verdict.evidence =
+        rule_printf(evidence, "This is suspected from %s stall samples%s.%s %s",
+                    text_count(stalls->samples).text,
+                    stalls->thin ? ", which are too few to look for a cause" : "", memory, lack);
     return verdict;
 }
 

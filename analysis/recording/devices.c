@@ -8,6 +8,7 @@
 #include "analysis/model/job.h"
 #include "analysis/recording/row_metrics.h"
 #include "analysis/util/memory.h"
+#include "collectors/record/dram_peak.h"
 #include "collectors/record/uuid.h"
 
 /* Less than this share of the kernel time is too little to scale up to the rest. */
@@ -129,7 +130,7 @@ static struct profile_bucket make_bucket(const struct profile_device *device,
 {
     double busy = fmin((double)sums->kernel_ns / length_ns, 1);
     double warp_slots = (double)device->limits.threads_per_sm / OCCUPANCY_WARP_THREADS;
-    double dram_peak = row_metrics_dram_peak_bytes_per_s(&device->limits);
+    double dram_peak = dram_peak_bytes_per_s(&device->limits);
     struct profile_bucket point = {
         .busy_pct = { READING_EXACT, .has_limit = true, .value = 100 * busy, .limit = 100 },
         .copy_pct = { READING_EXACT, .has_limit = true,

@@ -6,6 +6,7 @@
 #include "analysis/code/occupancy.h"
 #include "analysis/recording/prologue.h"
 #include "analysis/recording/varying_grids.h"
+#include "collectors/record/dram_peak.h"
 
 #define HALF_RATE_PCT    50
 #define NS_PER_S         1e9
@@ -57,17 +58,6 @@ static struct reading within_limit(struct reading reading, double limit, double 
 bool row_metrics_is_stale(uint64_t ran_ns, uint64_t sampled_ns)
 {
     return recent_count_since(ran_ns, sampled_ns) > ROW_METRICS_STALE_NS;
-}
-
-double row_metrics_dram_peak_bytes_per_s(const struct record_device *device)
-{
-    unsigned sm = 10 * device->compute_major + device->compute_minor;
-
-    /* Jetsons and GB10 share the system's memory, which these two attributes do not describe. */
-    if (sm == 87 || sm == 101 || sm == 110 || sm == 121)
-        return 0;
-    /* Two transfers a clock. */
-    return 2 * 1e3 * device->memory_clock_khz * device->memory_bus_bits / 8;
 }
 
 static uint32_t sm_count_of(const struct record_device *device, const struct record_row *row)
@@ -400,8 +390,8 @@ void row_metrics_compute(const struct row_metrics_input *input, struct profile_k
     compute_local(input, metrics);
     compute_sm_cycles(input, metrics);
     metrics[METRIC_CYCLES_PER_ISSUE] = cycles_per_issue(input);
-    metrics[METRIC_DRAM_BYTES_PER_S] = byte_rate(
-        input, RECORD_COUNTER_DRAM, 1, row_metrics_dram_peak_bytes_per_s(input->setting.device));
+    metrics[METRIC_DRAM_BYTES_PER_S] =
+        byte_rate(input, RECORD_COUNTER_DRAM, 1, dram_peak_bytes_per_s(input->setting.device));
     for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
         const struct metric *metric = &metric_table[id];
 

@@ -21,10 +21,6 @@ struct row_metrics_input {
 /* Sets metrics, blocks_per_sm and limiters. */
 void row_metrics_compute(const struct row_metrics_input *input, struct profile_kernel *kernel);
 
-/* From the memory's clock and width; 0 if the device does not give them, or has no memory of its
- * own. */
-double row_metrics_dram_peak_bytes_per_s(const struct record_device *device);
-
 /* Whether its tensor cores run at half rate when they accumulate in FP32, as GeForce's do. */
 bool row_metrics_halves_fp32_products(const struct record_device *device);
 

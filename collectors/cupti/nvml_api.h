@@ -5,11 +5,18 @@
 #include <dlfcn.h>
 #include <stdbool.h>
 
-#define NVML_MIG_ENABLE 1
+#define NVML_CLOCK_SM            1
+#define NVML_MIG_ENABLE          1
+#define NVML_ERROR_NOT_SUPPORTED 3
+
+struct nvml_process_info {
+    unsigned pid;
+    unsigned long long used_memory;
+    unsigned gpu_instance, compute_instance;
+};
 
 struct nvml_memory;
 struct nvml_utilization;
-struct nvml_process_info;
 struct nvml_gpm_support;
 struct nvml_gpm_request;
 
@@ -35,6 +42,8 @@ struct nvml_gpm_request;
     X(memory, DeviceGetMemoryInfo_v2, void *device, struct nvml_memory *memory) \
     X(utilization, DeviceGetUtilizationRates, void *device, struct nvml_utilization *rates) \
     X(processes, DeviceGetComputeRunningProcesses_v3, void *device, unsigned *count, \
+      struct nvml_process_info *infos) \
+    X(graphics_processes, DeviceGetGraphicsRunningProcesses_v3, void *device, unsigned *count, \
       struct nvml_process_info *infos) \
     X(gpm_support, GpmQueryDeviceSupport, void *device, struct nvml_gpm_support *support) \
     X(gpm_allocate, GpmSampleAlloc, void **sample) \

@@ -1,41 +1,11 @@
 #include "collectors/hooks/smi_index.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "collectors/cupti/api.h"
-#include "collectors/cupti/nvml_api.h"
-#include "collectors/record/clock.h"
+#include "collectors/hooks/nvml_guard.h"
 #include "collectors/record/thread.h"
-
-#define TIMEOUT_NS CLOCK_S
-
-/* Fork and exit handlers are handed no pointer of ours. */
-static struct smi_index *started;
-
-void smi_index_wait(struct smi_index *smi)
-{
-    while (smi->under_way && clock_steady_ns() < smi->deadline_ns)
-        clock_sleep_ns(CLOCK_MS);
-}
-
-/* A child must not inherit NVML's locks while they are held, and NVML's destructors must not run
- * under a call to it. */
-static void hold_program(void)
-{
-    struct smi_index *smi = started;
-
-    if (!smi->under_way || clock_steady_ns() >= smi->deadline_ns)
-        return;
-
-    int host_errno = errno;
-    uint64_t began_ns = clock_steady_ns();
-    smi_index_wait(smi);
-    gate_add_hold(smi->gate, clock_steady_ns() - began_ns);
-    errno = host_errno;
-}
 
 /* A sandbox may make up bus ids. Under MIG, CUDA's UUID is the instance's and cannot confirm one.
  */
@@ -64,15 +34,12 @@ static void *look_up(void *argument)
     struct smi_lookup *lookup = argument;
     struct nvml nvml;
 
-    bool is_loaded = nvml_load(&nvml);
-    if (is_loaded)
-        atexit(hold_program); /* after its own handlers, and so to run before them */
-    if (is_loaded && nvml.by_bus_id && nvml.uuid && nvml.mig_mode && nvml.index &&
+    if (nvml_guard_load(&nvml) && nvml.by_bus_id && nvml.uuid && nvml.mig_mode && nvml.index &&
         nvml.init() == 0) {
         lookup->found = find_index(&nvml, lookup);
         nvml.shutdown();
     }
-    started->under_way--;
+    nvml_guard_leave();
     return NULL;
 }
 
@@ -95,14 +62,9 @@ void smi_index_ask(struct smi_index *smi, const struct record_device *device)
 
     lookup->uuid = uuid_text(device->uuid);
     read_bus_id(device->ordinal, lookup);
-    if (!started) {
-        started = smi;
-        pthread_atfork(hold_program, NULL, NULL);
-    }
-    smi->deadline_ns = clock_steady_ns() + TIMEOUT_NS;
-    smi->under_way++;
-    if (!thread_start(look_up, lookup, NULL))
-        smi->under_way--;
+    nvml_guard_init(smi->gate);
+    if (nvml_guard_enter() && !thread_start(look_up, lookup, NULL))
+        nvml_guard_leave();
 }
 
 void smi_index_fill(struct smi_index *smi, struct record_device *device)

@@ -1,6 +1,6 @@
 /* smi_index.h: a GPU's number in nvidia-smi, which only NVML knows. NVML can take seconds to start,
  * and launches wait for the worker, so each GPU is looked up on a short-lived thread. Only the
- * worker calls these; the program's forks and its exit wait for a look-up under way. */
+ * worker calls these; nvml_guard_wait waits for a look-up under way. */
 #pragma once
 
 #include "collectors/hooks/gate.h"
@@ -9,8 +9,6 @@
 
 struct smi_index {
     struct gate *gate;
-    atomic_uint under_way;
-    _Atomic uint64_t deadline_ns;
     struct smi_lookup {
         struct uuid_text uuid;
         char bus_id[32]; /* empty if the driver does not say */
@@ -24,6 +22,3 @@ void smi_index_ask(struct smi_index *smi, const struct record_device *device);
 
 /* Sets the device's number if it has come. */
 void smi_index_fill(struct smi_index *smi, struct record_device *device);
-
-/* Waits for look-ups under way, until at most a second after the latest began. */
-void smi_index_wait(struct smi_index *smi);

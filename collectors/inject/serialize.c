@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "collectors/hooks/nvml_guard.h"
 #include "collectors/hooks/nvtx.h"
 #include "collectors/record/redact.h"
 #include "collectors/sampling/exact.h"
@@ -273,7 +274,7 @@ void serialize(struct collector *collector, enum serialize_kind kind)
     bool ended = kind == SERIALIZE_LAST;
 
     if (ended)
-        smi_index_wait(&collector->hooks.smi);
+        nvml_guard_wait();
     modules_store(&collector->hooks.modules, recorder_store_cubin, recorder);
     write_batch(collector, kind);
     if (recorder->error == EFBIG)

@@ -11,6 +11,7 @@
 #include "collectors/sampling/mux.h"
 #include "collectors/sampling/session.h"
 #include "collectors/sampling/trace_throttle.h"
+#include "collectors/totals/gpm_queue.h"
 #include "collectors/totals/row_stalls.h"
 #include "collectors/totals/skipped_totals.h"
 #include "collectors/totals/stale_samples.h"
@@ -110,8 +111,11 @@ static void gather(struct collector *collector)
             totals_gpu(&collector->totals, device);
     modules_note_correlation(&hooks->modules, hooks->latest_correlation);
     timed(&collector->mux, "reading the trace", read_trace);
-    SAMPLERS_EACH(sampler, &collector->mux)
+    SAMPLERS_EACH(sampler, &collector->mux) {
         session_drain(sampler);
+        if (sampler_instrument(sampler) == INSTRUMENT_PC)
+            gpm_queue_watch(sampler->gpu);
+    }
     stale_samples_settle(&collector->totals);
     row_stalls_settle(&collector->totals);
 }

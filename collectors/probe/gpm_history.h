@@ -4,7 +4,8 @@
 
 #include <stddef.h>
 
-#include "collectors/probe/gpm.h"
+#include "collectors/cupti/gpm.h"
+#include "collectors/probe/nvml.h"
 #include "collectors/record/format.h"
 
 /* Zeroed is empty. */

@@ -1,7 +1,6 @@
 #include "collectors/probe/nvml.h"
 
 /* As in NVIDIA's nvml.h. */
-#define NVML_CLOCK_SM        1
 #define NVML_TEMPERATURE_GPU 0
 
 #define NVML_NOT_AVAILABLE (~0ULL)
@@ -14,12 +13,6 @@ struct nvml_memory {
 
 struct nvml_utilization {
     unsigned gpu, memory;
-};
-
-struct nvml_process_info {
-    unsigned pid;
-    unsigned long long used_memory;
-    unsigned gpu_instance, compute_instance;
 };
 
 /* The most telling first. An idle GPU (0x1) is not being held back. */

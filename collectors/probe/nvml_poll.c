@@ -100,7 +100,7 @@ static void list_processes(const struct nvml *nvml, struct nvml_poll_gpu *messag
 static void read_gpm(const struct nvml *nvml, struct watch *watch, struct nvml_poll_gpu *message)
 {
     if (watch->state == NVML_POLL_GPM_UNTRIED && !watch->gpm) {
-        if (!(watch->gpm = gpm_create(nvml, message->gpu.uuid)))
+        if (!(watch->gpm = gpm_create(nvml, nvml_device(nvml, message->gpu.uuid))))
             watch->state = NVML_POLL_GPM_ABSENT;
     } else if (watch->state != NVML_POLL_GPM_ABSENT && gpm_read(watch->gpm, &message->span) &&
                watch->state == NVML_POLL_GPM_UNTRIED) {

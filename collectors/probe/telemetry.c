@@ -58,7 +58,7 @@ static void extend_histories(struct telemetry *telemetry, const struct nvml *nvm
 
         pthread_mutex_unlock(&telemetry->lock);
         if (!device->tried)
-            device->gpm = gpm_create(nvml, device->uuid);
+            device->gpm = gpm_create(nvml, nvml_device(nvml, device->uuid));
         device->tried = true;
         bool was_read = device->gpm && gpm_read(device->gpm, &span);
         pthread_mutex_lock(&telemetry->lock);

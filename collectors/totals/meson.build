@@ -4,6 +4,7 @@ totals_sources = files(
   'burst_queue.c',
   'cutoff.c',
   'functions.c',
+  'gpm_queue.c',
   'host_totals.c',
   'idle.c',
   'row_stalls.c',

@@ -3,11 +3,28 @@
 #pragma once
 
 #include "collectors/hooks/callbacks.h"
+#include "collectors/hooks/gpm_watch.h"
 #include "collectors/totals/buckets.h"
 #include "collectors/totals/burst_queue.h"
 #include "collectors/totals/idle.h"
 #include "collectors/totals/stack_totals.h"
 #include "collectors/totals/timeline.h"
+
+#define GPM_QUEUE_SPANS 256
+
+/* gpm_queue.c writes it. */
+struct gpm_queue {
+    struct gpm_watch watch;
+    uint64_t reach_ns;    /* the latest end of the launches and copies that have been noted */
+    uint64_t credited_ns; /* the start of the latest launch to get a reading */
+    size_t count;
+    struct gpm_reading {
+        uint64_t from_ns, until_ns;
+        double sm_cycles, warp_cycles, dram_ns; /* each share of the peak, times the length */
+        bool is_shared;
+        struct span launch;      /* the one that fills it; zero until that is noted */
+    } readings[GPM_QUEUE_SPANS]; /* oldest first */
+};
 
 /* What the trace says of one GPU. Its counters are in sampling/sampler.h. */
 struct gpu {
@@ -18,6 +35,7 @@ struct gpu {
     struct idle idle;
     struct buckets buckets;
     struct burst_queue bursts;
+    struct gpm_queue gpm;
     uint64_t launches;
     uint64_t queue_ns; /* the longest lately from a launch call to the kernel's end */
 };

@@ -4,6 +4,7 @@
 
 #include "collectors/record/clock.h"
 #include "collectors/totals/cutoff.h"
+#include "collectors/totals/gpm_queue.h"
 #include "collectors/totals/skipped_totals.h"
 
 /* Forcing costs the running kernels their times, so it takes signs that others are finishing behind
@@ -30,6 +31,7 @@ static void add_span(struct gpu *gpu, struct span span)
 {
     if (has_times(span.start_ns, span.end_ns) && spans_add(&gpu->timeline.waiting, span)) {
         burst_queue_note(&gpu->bursts, span);
+        gpm_queue_note(&gpu->gpm, span);
     } else {
         burst_queue_note_incomplete(&gpu->bursts);
         event_timers_note_untimed(&gpu->totals->hooks->timers, UINT64_C(1) << gpu->device.ordinal);
@@ -275,6 +277,10 @@ static void add_gap(void *context, uint64_t from_ns, struct span next)
 static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
 {
     struct trace_consumer *consumer = &totals->consumer;
+
+    GPUS_EACH(gpu, totals)
+        gpm_queue_fill(gpu);
+
     struct trace_progress progress =
         trace_collect(&totals->hooks->trace, reach, take_record, totals);
 
@@ -292,6 +298,7 @@ static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
     GPUS_EACH(gpu, totals) {
         bool is_full = gpu->timeline.waiting.count > MAX_WAITING_SPANS;
 
+        gpm_queue_attribute(gpu);
         burst_queue_attribute(&gpu->bursts, &gpu->device, consumer->complete_ns, &totals->rows,
                               totals->hooks->log);
         timeline_sweep(&gpu->timeline, is_full ? UINT64_MAX : consumer->complete_ns,

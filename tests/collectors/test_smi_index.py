@@ -1,29 +1,18 @@
 """The collector records nvidia-smi's number for a GPU. Driver and NVML are stand-ins."""
 
-import os
-import uuid
-from pathlib import Path
-
 import pytest
 from support import standin
 
 WORK = ("start", "launch array 20", "sync")
-MACHINE = os.getpid()
-OWN, OTHER, THIRD = (
-    f"GPU-{uuid.UUID(bytes=f'fake{index}-{MACHINE}'.encode().ljust(16, bytes(1)))}"
-    for index in range(3)
-)
+OWN, OTHER, THIRD = map(standin.gpu_uuid, range(3))
 
 
 @pytest.fixture
-def run(preloaded, finish, look, warptop_path):
+def run(preloaded, finish, look):
     """Runs steps beside an NVML with these settings, and gives the profile."""
-    nvml = Path(os.environ.get("WARPTOP_FAKE_NVML", warptop_path.parents[1] / "tests/screen"))
 
     def record(*steps, **settings):
-        env = {f"FAKE_NVML_{name.upper()}": str(value) for name, value in settings.items()}
-        env["LD_LIBRARY_PATH"] = f"{standin.folder()}:{nvml}"
-        process = preloaded(*steps, env=env, machine=MACHINE)
+        process = preloaded(*steps, env=standin.beside_nvml(**settings))
         assert finish(process)[0].endswith("ran 20\n")
         return look(process)
 

@@ -46,6 +46,15 @@ def test_counters_with_few_samples_rule_bandwidth_out(run, only):
     assert (verdict["label"], verdict["suspected"]) == ("memory latency", True)
 
 
+@pytest.mark.parametrize(("dram", "label"), [(85, "DRAM"), (20, "memory")])
+def test_a_long_kernels_dram_traffic_tells_bandwidth_but_not_latency(run, only, dram, label):
+    run.kernel("k", stalls=MEMORY, dram=dram, occupancy=90, **MANY)
+    row = only()
+    assert row["metrics"]["issue_pct"]["source"] == "unknown"
+    assert (row["verdict"]["label"], row["verdict"]["suspected"]) == (label, True)
+    assert ("DRAM is at 85%" in row["verdict"]["evidence"]) == (label == "DRAM")
+
+
 def test_a_grid_that_leaves_most_sms_idle_is_a_suspected_problem(run, only):
     run.kernel("k", stalls=MEMORY, launches=1, grid=8)
     row = only()

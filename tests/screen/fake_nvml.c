@@ -9,7 +9,8 @@
  *
  * The GPUs that $FAKE_NVML_GPM names have GPM: it is "all", or a UUID. Its readings are refused
  * while the file ./gpm-refused exists, and have no NVLink and some impossible values with
- * ./gpm-odd.
+ * ./gpm-odd. With $FAKE_NVML_LONE set, a GPU that would list no process lists one. The file that
+ * $FAKE_NVML_GPM_MARK names is created at the sixth reading.
  */
 #include <fcntl.h>
 #include <math.h>
@@ -194,7 +195,7 @@ int nvmlDeviceGetComputeRunningProcesses_v3(void *device, unsigned *count, struc
 {
     const char *pid = getenv("FAKE_NVML_PID");
 
-    *count = pid && device == getenv("FAKE_NVML_GPUS") ? 2 : 0;
+    *count = pid && device == getenv("FAKE_NVML_GPUS") ? 2 : getenv("FAKE_NVML_LONE") != NULL;
     list[0] = (struct process){ .pid = 4194305, .memory = ~0ULL };
     list[1] =
         (struct process){ .pid = pid ? (unsigned)strtol(pid, NULL, 10) : 0, .memory = 900000000 };
@@ -249,7 +250,11 @@ int nvmlGpmMetricsGet(struct gpm_request *request)
     static const double odd[64] = { [2] = 101,  [3] = 75,  [4] = NAN,  [10] = 82,   [11] = -1,
                                     [12] = 4e9, [13] = 16, [20] = 100, [21] = 10000 };
     const double *values = access("gpm-odd", F_OK) == 0 ? odd : usual;
+    static int readings;
+    const char *mark = getenv("FAKE_NVML_GPM_MARK");
 
+    if (mark && ++readings == 6)
+        close(creat(mark, 0600));
     if (request->version != 1 || *request->earlier_s == 0 ||
         *request->later_s - *request->earlier_s <= 0.1)
         return INVALID_ARGUMENT;

@@ -1,6 +1,7 @@
 """The stand-in driver and CUPTI of tests/collectors/standin, which are for faults, not figures."""
 
 import os
+import uuid
 from pathlib import Path
 
 import pytest
@@ -24,3 +25,15 @@ def settings(**wanted):
 
 def environment(**wanted):
     return {**os.environ, **settings(**wanted)}
+
+
+def gpu_uuid(index):
+    """Of a stand-in GPU, beside_nvml."""
+    return f"GPU-{uuid.UUID(bytes=f'fake{index}-{os.getpid()}'.encode().ljust(16, bytes(1)))}"
+
+
+def beside_nvml(**wanted):
+    """The variables that add tests/screen/fake_nvml.c, with these settings of its own."""
+    nvml = os.environ.get("WARPTOP_FAKE_NVML", folder().parents[1] / "screen")
+    named = {f"FAKE_NVML_{name.upper()}": str(value) for name, value in wanted.items()}
+    return {"LD_LIBRARY_PATH": f"{folder()}:{nvml}", "STANDIN_MACHINE": str(os.getpid()), **named}

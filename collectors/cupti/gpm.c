@@ -1,7 +1,8 @@
-#include "collectors/probe/gpm.h"
+#include "collectors/cupti/gpm.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "collectors/record/clock.h"
 
@@ -62,11 +63,9 @@ static void take_sample(struct gpm *gpm)
     gpm->read_steady_ns = clock_steady_ns();
 }
 
-struct gpm *gpm_create(const struct nvml *nvml, const char *uuid)
+struct gpm *gpm_create(const struct nvml *nvml, void *device)
 {
-
     struct nvml_gpm_support support = { .version = NVML_GPM_SUPPORT_VERSION };
-    void *device = nvml_device(nvml, uuid);
 
     if (!device || !nvml->gpm_support || !nvml->gpm_allocate || !nvml->gpm_free ||
         !nvml->gpm_sample || !nvml->gpm_metrics || nvml->gpm_support(device, &support) != 0 ||
@@ -117,7 +116,7 @@ static struct gpm_values between_samples(struct gpm *gpm)
             (!is_rate && value > MOST_CREDIBLE_PCT))
             continue;
         values.known |= 1U << i;
-        values.of[i] = (float)(is_rate ? value * MIB : fmin(value, 100));
+        values.of[i] = (float)(is_rate ? value * MIB : MIN(value, 100));
     }
     return values;
 }

@@ -3,7 +3,9 @@
  * block. */
 #pragma once
 
-#include "collectors/probe/nvml.h"
+#include <stdint.h>
+
+#include "collectors/cupti/nvml_api.h"
 
 enum gpm_metric {
     /* In percent of the peak, idle time included. */
@@ -41,8 +43,9 @@ struct gpm_span {
 
 struct gpm;
 
-/* NULL if the GPU or the driver has no GPM. It takes the first reading. nvml must outlast it. */
-struct gpm *gpm_create(const struct nvml *nvml, const char *uuid);
+/* NULL if device is, or if the GPU or the driver has no GPM. It takes the first reading. nvml must
+ * outlast it. */
+struct gpm *gpm_create(const struct nvml *nvml, void *device);
 void gpm_destroy(struct gpm *gpm);
 
 /* The span since the last reading. False, with no reading taken, if that would be too short. */
