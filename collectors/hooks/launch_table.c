@@ -9,7 +9,6 @@
 #define MAX_PROBES 16
 /* Enough to learn any graph's rows, and a bound on the searching. */
 #define MAX_LINKED_RECORDS 8192
-#define OLD_LAUNCHES       32
 /* A grid creeps if it differs from the last by less than its own size divided by this. */
 #define CREEP_DIVISOR 8
 /* A grid that has had this many launches is no passing one. */
@@ -203,17 +202,6 @@ bool launch_table_is_evicted(struct launch_table *table, size_t slot)
     return table->keys[slot].hash == EVICTED;
 }
 
-void launch_table_retire(struct launch_table *table, enum launch_age age,
-                         bool (*may_retire)(const struct launch_key *key))
-{
-    for (struct launch_key *key = table->keys; key < table->keys + LAUNCH_TABLE_SLOTS; key++) {
-        uint64_t from_launch = age == LAUNCHES_OVERDUE ? key->sync_at : 0;
-
-        if (key->launches >= from_launch + OLD_LAUNCHES && !key->is_forced && may_retire(key))
-            key->sync_at = SYNC_NEVER;
-    }
-}
-
 void launch_table_renew(struct launch_table *table, void (*renew)(struct launch_key *key))
 {
     for (struct launch_key *key = table->keys; key < table->keys + LAUNCH_TABLE_SLOTS; key++) {
@@ -221,7 +209,7 @@ void launch_table_renew(struct launch_table *table, void (*renew)(struct launch_
             continue;
         renew(key);
         key->shapes.count = 0;
-        memset(key->attempts, 0, sizeof key->attempts);
+        key->history = (struct key_history){ 0 };
         key->launches = key->row_count > 0;
         key->sync_at = 0;
     }

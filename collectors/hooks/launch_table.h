@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-#include "collectors/policy/slice.h"
+#include "collectors/policy/schedule.h"
 #include "collectors/record/format.h"
 #include "collectors/record/launch_counts.h"
 
@@ -37,8 +37,7 @@ struct launch_key {
     uint32_t row_count;
     uint32_t records;
     uint32_t recorded_calls, latest_correlation;
-    uint64_t burst; /* the serial of the last one that it was launched into */
-    uint8_t attempts[INSTRUMENT_COUNT];
+    struct key_history history;
 };
 
 struct launch_table {
@@ -68,7 +67,8 @@ struct launch_key *launch_table_find(struct launch_table *table, const uint64_t 
 /* The same for a kernel, whose function the words describe. A grid that seems to be a passing one
  * has no sync point until it has had some launches. */
 struct launch_key *launch_table_find_kernel(struct launch_table *table, const uint64_t *words,
-                                            size_t count, const struct record_shape *shape);
+                                            size_t count, const struct record_shape *shape)
+    __attribute__((nonnull));
 
 /* Below LAUNCH_TABLE_SLOTS. */
 size_t launch_table_slot(const struct launch_table *table, const struct launch_key *key);
@@ -95,14 +95,6 @@ bool launch_table_count_call(struct launch_table *table, const struct launch_key
 bool launch_table_sweep(struct launch_table *table,
                         void (*release)(void *context, struct launch_key *key), void *context);
 bool launch_table_is_evicted(struct launch_table *table, size_t slot);
-
-/* Ends the sync points of keys that have made many launches, and that pass the test. */
-enum launch_age {
-    LAUNCHES_OVERDUE, /* since their sync point was due */
-    LAUNCHES_IN_ALL,
-};
-void launch_table_retire(struct launch_table *table, enum launch_age age,
-                         bool (*may_retire)(const struct launch_key *key));
 
 /* Passes each key to renew, and makes its next launch a sync point: as its first, or as its second
  * if it has rows. */

@@ -1,41 +1,37 @@
-/* budget.h: for how long warptop may still keep the program waiting. */
+/* budget.h: a token bucket of time, for holding the program or for the worker's CPU. */
 #pragma once
 
 #include <stdint.h>
+#include <sys/param.h>
 
 #include "collectors/record/clock.h"
 
-#define BUDGET_FULL_NS (3 * CLOCK_S)
-/* It refills by one part in this many of wall time. */
-#define BUDGET_REFILL_DIVISOR 200
+struct budget_terms {
+    uint64_t full_ns;
+    uint64_t divisor; /* it refills by one part in this many of wall time */
+};
+
+/* A kernel of a benchmark takes 0.2 s, or 0.35 s if it has a stack. */
+#define BUDGET_HELD ((struct budget_terms){ 8500 * CLOCK_MS, 200 })
+/* For each counter set. Among many kernels, a search can go on for good. */
+#define BUDGET_CPU ((struct budget_terms){ 4 * CLOCK_S, 16 })
 
 /* Zeroed is full. */
 struct budget {
-    uint64_t debt_ns; /* may exceed BUDGET_FULL_NS: a switch cannot be abandoned half way */
-    uint64_t updated_ns;
-    uint64_t held_ns;
+    uint64_t full_at_ns;
 };
 
-/* held_ns is the running total of held time. */
-static inline void budget_update(struct budget *budget, uint64_t now_ns, uint64_t held_ns)
+/* It may be overdrawn, since a switch cannot be abandoned half way. */
+static inline void budget_spend(struct budget *budget, struct budget_terms terms, uint64_t now_ns,
+                                uint64_t cost_ns)
 {
-    uint64_t refill_ns = (now_ns - budget->updated_ns) / BUDGET_REFILL_DIVISOR;
-
-    budget->debt_ns -= refill_ns < budget->debt_ns ? refill_ns : budget->debt_ns;
-    budget->updated_ns = now_ns;
-    if (held_ns > budget->held_ns) {
-        budget->debt_ns += held_ns - budget->held_ns;
-        budget->held_ns = held_ns;
-    }
+    budget->full_at_ns = MAX(budget->full_at_ns, now_ns) + cost_ns * terms.divisor;
 }
 
-/* Lets this much of the time held since the last update go unpaid. */
-static inline void budget_exempt(struct budget *budget, uint64_t held_ns)
+static inline uint64_t budget_left_ns(const struct budget *budget, struct budget_terms terms,
+                                      uint64_t now_ns)
 {
-    budget->held_ns += held_ns;
-}
+    uint64_t debt_ns = (MAX(budget->full_at_ns, now_ns) - now_ns) / terms.divisor;
 
-static inline uint64_t budget_left_ns(const struct budget *budget)
-{
-    return budget->debt_ns < BUDGET_FULL_NS ? BUDGET_FULL_NS - budget->debt_ns : 0;
+    return terms.full_ns - MIN(debt_ns, terms.full_ns);
 }

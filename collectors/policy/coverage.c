@@ -2,16 +2,11 @@
 
 #include <sys/param.h>
 
-#include "collectors/record/clock.h"
-
 #define STALL_SAMPLES_PLENTY 2000
 #define STALL_TIME_NS        CLOCK_MS
 #define STALL_LAUNCHES_MAX   10
 /* One launch this long is a measurement by itself; of shorter ones, the first may run cold. */
 #define LONG_KERNEL_NS (5 * CLOCK_MS)
-/* Longer than a round of slices. Even after a pause of the trace, a slice then comes before the
- * viewer calls a figure stale, at 60 s. */
-#define OLD_NS (47 * CLOCK_S)
 /* For PM only: a slice of PC sampling holds the program. */
 #define SELECTED_OLD_NS (3 * CLOCK_S)
 
@@ -42,7 +37,8 @@ uint32_t coverage_launches_missing(const struct coverage *coverage, int instrume
 bool coverage_is_poor(const struct coverage *coverage, int instrument, uint64_t now_ns,
                       bool is_selected)
 {
-    uint64_t old_ns = is_selected && instrument != INSTRUMENT_PC ? SELECTED_OLD_NS : OLD_NS;
+    uint64_t old_ns =
+        is_selected && instrument != INSTRUMENT_PC ? SELECTED_OLD_NS : COVERAGE_OLD_NS;
 
     if (coverage->instruments[instrument].seen_ns + old_ns < now_ns)
         return true;

@@ -2,6 +2,11 @@
 #pragma once
 
 #include "collectors/policy/slice.h"
+#include "collectors/record/clock.h"
+
+/* Even after a pause of the trace, a slice then comes before the viewer calls a figure stale, at
+ * 60 s. */
+#define COVERAGE_OLD_NS (45 * CLOCK_S)
 
 struct coverage {
     uint64_t kernel_ns;     /* the mean duration */

@@ -1,13 +1,11 @@
 #include "collectors/policy/duty_cycle.h"
 
-#include <sys/param.h>
+#include "collectors/policy/backoff.h"
 
 /* Both in time at the budget's rate. A quiet hour buys no costly minutes, and a costly phase is not
  * paid for long after it has ended. */
 #define MOST_SAVED_NS (2.0 * CLOCK_S)
 #define MOST_OWED_NS  (60.0 * CLOCK_S)
-
-#define MOST_DOUBLINGS 7
 
 void duty_cycle_init(struct duty_cycle *duty, double budget_pct, uint64_t now_ns)
 {
@@ -52,7 +50,5 @@ void duty_cycle_traces(struct duty_cycle *duty, uint64_t now_ns)
 /* Each try holds the program, so if the gate never closes, tries back off exponentially. */
 void duty_cycle_timed_out(struct duty_cycle *duty, uint64_t now_ns)
 {
-    duty->not_before_ns =
-        now_ns + (DUTY_CYCLE_SHORTEST_TRACE_NS << MIN(duty->timeouts, MOST_DOUBLINGS));
-    duty->timeouts++;
+    duty->not_before_ns = now_ns + backoff_ns(++duty->timeouts);
 }

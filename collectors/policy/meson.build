@@ -1,8 +1,9 @@
 policy_sources = files(
   'coverage.c',
+  'demand.c',
   'duty_cycle.c',
   'periodicity.c',
   'schedule.c',
+  'schedule_next.c',
   'slice.c',
-  'warmup.c',
 )

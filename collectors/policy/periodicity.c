@@ -2,14 +2,12 @@
 
 #include <sys/param.h>
 
+#include "collectors/policy/slice.h"
 #include "collectors/record/clock.h"
 
-/* The usual burst. It meets a kernel that is never away for longer, whenever it starts. */
-#define ABSENCE_NS (6 * CLOCK_MS)
-/* Other kernels go without bursts while one is waited for. */
-#define LONGEST_PERIOD_NS CLOCK_S
-/* A return older than this and a period is not just late in the trace: the kernel has stopped. */
-#define LONGEST_LAG_NS (500 * CLOCK_MS)
+/* For a kernel's return. Other kernels go without bursts meanwhile, and one that is this late has
+ * stopped. */
+#define LONGEST_WAIT_NS CLOCK_S
 /* Periods that agree within one part in this many are averaged, over as many. */
 #define STEADY_PARTS 8
 
@@ -26,7 +24,8 @@ static void note_period(struct periodicity *periodicity, uint64_t period_ns)
 
 void periodicity_note(struct periodicity *periodicity, uint64_t start_ns, uint64_t end_ns)
 {
-    if (start_ns > periodicity->end_ns + ABSENCE_NS) {
+    /* The usual burst meets a kernel that is never away for longer, whenever it starts. */
+    if (start_ns > periodicity->end_ns + slice_window_ns(slice_interval_ns(0))) {
         if (periodicity->returned_ns)
             note_period(periodicity, start_ns - periodicity->returned_ns);
         periodicity->returned_ns = start_ns;
@@ -39,8 +38,8 @@ uint64_t periodicity_wait_ns(const struct periodicity *periodicity, uint64_t now
 {
     uint64_t since_ns = now_ns + lead_ns - periodicity->returned_ns;
 
-    if (!periodicity->is_steady || periodicity->period_ns > LONGEST_PERIOD_NS ||
-        since_ns > periodicity->period_ns + LONGEST_LAG_NS)
+    if (!periodicity->is_steady || periodicity->period_ns > LONGEST_WAIT_NS ||
+        since_ns > periodicity->period_ns + LONGEST_WAIT_NS)
         return 0;
     return periodicity->period_ns - since_ns % periodicity->period_ns;
 }

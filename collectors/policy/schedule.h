@@ -1,100 +1,114 @@
-/* schedule.h: which instrument gets a GPU's counters next. Pure decisions: the caller keeps time,
- * counts coverage and does the switching.
+/* schedule.h: which instrument gets a GPU's counters next. One pure function decides, for a parked
+ * launch as for a tick. The caller keeps time, counts coverage and does the switching.
  *
- * Two events lead to a switch. At a sync point, a launch whose kernel lacks a figure waits for
- * the decision, so that short programs get every figure. A tick looks at where recent GPU time
- * went, which keeps long programs fresh and holds them as little as it can. */
+ * An instrument is due when the rows that lack it have a larger share of GPU time than the price of
+ * holding the program. That price doubles with each second of the budget that is spent. */
 #pragma once
 
-#include "collectors/policy/periodicity.h"
-#include "collectors/policy/slice.h"
-
-/* Of recent GPU time. Less does not call for a slice unless the program can spare the time. */
-#define SCHEDULE_SHARE_THAT_MATTERS 0.02
+#include "collectors/policy/budget.h"
+#include "collectors/policy/demand.h"
 
 struct schedule {
     int instrument_count; /* PC sampling and this chip's PM sets */
     struct slice slice;
-    bool is_suspended; /* a PM set has the slice, but its session is closed until the next burst */
-    bool has_resumed;  /* since the last burst */
-    uint64_t began_ns;
-    uint64_t ended_ns[INSTRUMENT_COUNT];
-    unsigned unmet[INSTRUMENT_COUNT]; /* slices since its demand was last met */
-    unsigned timeouts;                /* of quiescing, in a row */
-    uint64_t not_before_ns;           /* after a timeout */
-    unsigned sparser;                 /* added to the PC period after overflows */
-    unsigned search_bursts;           /* in this slice, since its demand was last met */
+    bool is_suspended;   /* a PM set has the slice, but its session is closed until a burst */
+    int latest;          /* the instrument to have had a slice last */
+    uint64_t entered_ns; /* since when it has had the counters, in one slice or several */
+    uint64_t began_ns;   /* of the slice */
+    struct {
+        uint64_t ended_ns;
+        unsigned unmet; /* slices that ticks have given it since its demand was last met */
+        struct budget cpu;
+    } instruments[INSTRUMENT_COUNT];
+    unsigned timeouts; /* of quiescing, in a row */
+    uint64_t timed_out_ns;
+    unsigned overflows;     /* of PC sampling */
+    unsigned search_bursts; /* in this slice, since its demand was last met */
     uint64_t burst_ended_ns;
-    uint64_t burst_cost_ns;
-    uint64_t
-        cpu_repaid_ns[INSTRUMENT_COUNT]; /* when a set's share of a core has paid for its past */
+    uint64_t burst_cost_ns; /* CPU time */
+    uint64_t opening_ns;    /* CPU time that the next burst is charged with */
+    uint32_t keys;
+    uint64_t newest_key_call;
+    uint64_t newest_function_ns;
 };
 
-/* What the caller knows when it wants a decision. */
-struct schedule_input {
+/* What the schedule remembers of a launch key. Zeroed is the start. */
+struct key_history {
+    bool is_known;
+    uint64_t first_call;
+    uint64_t burst; /* the serial of the last one that it was launched into */
+    uint8_t attempts[INSTRUMENT_COUNT];
+};
+
+struct schedule_event {
     uint64_t now_ns;
-    uint64_t budget_ns;
+    uint64_t budget_ns;  /* of held time */
     uint64_t queue_ns;   /* how long launches have lately taken from their call to their end */
     uint64_t backlog_ns; /* what the launches still without a record may take; often too high */
-    double busy;         /* the part of the last few seconds with a kernel running */
-    bool many_kernels;   /* more than the budget could serve one by one */
-    bool is_starting;    /* it is mostly idle, and new kernels keep appearing */
     bool program_waits;  /* it has waited for the GPU itself since the last timeout */
+    unsigned usable;     /* bit n: instrument n works */
     bool pc_pauses_trace;
-};
+    bool is_spoiled; /* the slice gives nothing more, or is of PC sampling in another context */
+    struct demands demands;
+    double busy; /* for a tick: the part of the last few seconds with a kernel running */
 
-/* What some rows lack from one instrument. */
-struct demand {
-    double share;                   /* of recent GPU time, in the rows that lack it */
-    bool wanted;                    /* by any row */
-    bool is_selected;               /* by the row that is selected on the screen */
-    uint64_t kernel_ns;             /* the duration to sample for; 0 if unknown */
-    uint64_t sm_ns;                 /* that duration, times the SMs that the kernel keeps busy */
-    uint32_t launches;              /* how many more should meet the demand */
-    struct periodicity periodicity; /* of the kernel to sample for */
+    /* For a sync point. */
+    struct key_history *key; /* NULL for a tick */
+    uint64_t calls;          /* the launches of all keys so far */
+    uint32_t launches;       /* this key's */
+    enum key_kind {
+        KEY_OF_NEW_FUNCTION,
+        KEY_OF_NEW_SHAPE,
+        KEY_OF_GRAPH
+    } kind;
+    uint64_t burst;   /* the serial of the one that is running, or 0 */
+    bool has_rows;    /* its records have come */
+    bool is_partial;  /* work on another GPU can be holding records back */
+    bool is_quiesced; /* and all the key's launches have been counted */
 };
 
 struct plan {
-    bool change; /* to slice, even if its instrument is the present one */
+    enum plan_action {
+        PLAN_KEEP,
+        PLAN_QUIESCE,  /* and ask again */
+        PLAN_SEPARATE, /* the PC samples so far from those to come; quiesced */
+        PLAN_SWITCH,   /* to slice, even if its instrument is the present one */
+        PLAN_SUSPEND,
+    } action;
     struct slice slice;
     bool burst;
-    bool suspend;
-    uint32_t launches; /* until the key's next sync point; 0 for never */
+    struct periodicity
+        awaited; /* the burst starts lead_ns before that kernel's return, if it can */
+    uint64_t lead_ns;
+    uint32_t launches; /* that the key makes before its next sync point; 0 for never */
 };
 
 void schedule_init(struct schedule *schedule, int set_count);
 
+struct plan schedule_next(const struct schedule *schedule, const struct schedule_event *event);
+
+/* For a sync point at which the GPU could not be quiesced, or the switch failed. */
+struct plan schedule_put_off(const struct schedule *schedule, uint32_t launches);
+
 /* The slice that a GPU starts with. */
 struct slice schedule_first_slice(const struct schedule *schedule);
 
-/* Whether there should be sync points at all. */
+/* Whether any sync point could be worth its price. The rest of the budget is left to the ticks. */
 bool schedule_can_afford_sync_points(uint64_t budget_ns);
+
+/* Whether the key has had the program to itself since it came. */
+bool schedule_key_is_alone(const struct schedule_event *event);
 
 /* For how long to wait for the GPU to quiesce; 0 if the program may not be held now. */
 uint64_t schedule_quiesce_timeout_ns(const struct schedule *schedule,
-                                     const struct schedule_input *input, bool is_sync_point);
+                                     const struct schedule_event *event, bool is_sync_point);
 
-/* attempts counts the plans that the launch key has had, by instrument; this adds to it. */
-struct plan schedule_sync_point(const struct schedule *schedule, const struct schedule_input *input,
-                                const struct demand demands[INSTRUMENT_COUNT],
-                                uint8_t attempts[INSTRUMENT_COUNT]);
-
-/* For a GPU that has run kernels lately. */
-struct plan schedule_tick(struct schedule *schedule, const struct schedule_input *input,
-                          const struct demand demands[INSTRUMENT_COUNT]);
-
-/* For how long to put off a burst that a tick has planned. now_ns is by the trace's clock. */
-uint64_t schedule_burst_delay_ns(const struct schedule *schedule,
-                                 const struct demand demands[INSTRUMENT_COUNT], uint64_t now_ns);
-
-/* For a sampler that has overflowed or failed. */
-struct plan schedule_restart(const struct schedule *schedule,
-                             const struct demand demands[INSTRUMENT_COUNT]);
-
-/* What came of it. */
+/* What came of it. Each event ends with the first, and with the plan that was carried out. */
+void schedule_followed(struct schedule *schedule, const struct schedule_event *event,
+                       const struct plan *plan, uint64_t burst);
 void schedule_began(struct schedule *schedule, struct slice slice, uint64_t now_ns);
+void schedule_opened(struct schedule *schedule, uint64_t cost_ns); /* a PM session */
 void schedule_suspended(struct schedule *schedule);
-void schedule_resumed(struct schedule *schedule);
 void schedule_quiesced(struct schedule *schedule);
 void schedule_quiesce_timed_out(struct schedule *schedule, uint64_t now_ns);
 void schedule_overflowed(struct schedule *schedule);

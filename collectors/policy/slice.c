@@ -20,6 +20,25 @@
 #define SAMPLES_SPARSE 20
 #define SAMPLES_NEEDED 12
 
+#define DENSEST_PERIOD  10
+#define SPARSEST_PERIOD 24
+/* For a launch to give 150 samples at 1.7 GHz, the period in cycles is its SM time over this. */
+#define SM_NS_PER_CYCLE 88
+
+unsigned slice_period(uint64_t sm_ns)
+{
+    unsigned period = DENSEST_PERIOD;
+
+    while (period < SLICE_LASTING_PERIOD && (sm_ns == 0 || sm_ns / SM_NS_PER_CYCLE >> (period + 1)))
+        period++;
+    return period;
+}
+
+unsigned slice_sparser_period(unsigned period, unsigned overflows)
+{
+    return MIN(period + SLICE_PERIOD_SLACK * MIN(overflows, SPARSEST_PERIOD), SPARSEST_PERIOD);
+}
+
 uint64_t slice_window_ns(uint64_t interval_ns)
 {
     return interval_ns * BURST_MAX_SAMPLES;

@@ -21,6 +21,18 @@ struct slice {
     uint64_t interval_ns; /* for PM */
 };
 
+/* Periods of PC sampling. A busy GH100 gives 8 samples a microsecond at 2^15, and overflows the
+ * buffer at 2^12. The sparse one is for a GPU on which PC sampling never stops. */
+#define SLICE_LASTING_PERIOD 15
+#define SLICE_SPARSE_PERIOD  18
+/* One that is up to four times too long still serves. Each overflow makes all that much longer. */
+#define SLICE_PERIOD_SLACK 2
+
+/* For a few launches that each keep SMs busy for this long in all; 0 stands for an unknown time. */
+unsigned slice_period(uint64_t sm_ns);
+
+unsigned slice_sparser_period(unsigned period, unsigned overflows);
+
 /* The PM interval for kernels of this duration; 0 stands for an unknown one. */
 uint64_t slice_interval_ns(uint64_t kernel_ns);
 

@@ -1,12 +1,12 @@
-/* demand.h: sums the coverage of rows into what the schedule decides on. */
+/* demand.h: tells the schedule what a GPU's rows lack. */
 #pragma once
 
 #include "collectors/sampling/sampler.h"
 
-/* What a launch key's kernels still lack. Before its first launch that is everything. */
+/* What the rows of the event's launch key still lack. */
 void demand_of_key(const struct sampler *sampler, const struct launch_key *key,
-                   struct demand ret[INSTRUMENT_COUNT]);
+                   struct schedule_event *event);
 
-/* Where a GPU's recent time went without good samples. It returns the part of the time that the GPU
- * was lately busy with kernels that --kernel keeps. */
-double demand_of_gpu(const struct sampler *sampler, struct demand ret[INSTRUMENT_COUNT]);
+/* Where a GPU's recent time went without good samples, and how busy it was with kernels that
+ * --kernel keeps. */
+void demand_of_gpu(const struct sampler *sampler, struct schedule_event *event);

@@ -12,33 +12,40 @@ static uint64_t charged_ns(struct mux *mux)
 
 uint64_t mux_budget_ns(struct mux *mux)
 {
-    budget_update(&mux->budget, clock_steady_ns(), charged_ns(mux));
+    uint64_t now_ns = clock_steady_ns(), held_ns = MAX(charged_ns(mux), mux->settled_ns);
+
+    budget_spend(&mux->budget, BUDGET_HELD, now_ns, held_ns - mux->settled_ns);
+    mux->settled_ns = held_ns;
     /* Whoever asks for --exact has chosen figures over speed. */
-    return mux->settings->exact ? BUDGET_FULL_NS : budget_left_ns(&mux->budget);
+    return mux->settings->exact ? BUDGET_HELD.full_ns
+                                : budget_left_ns(&mux->budget, BUDGET_HELD, now_ns);
 }
 
-struct schedule_input mux_input(const struct sampler *sampler)
+struct schedule_event mux_event(const struct sampler *sampler)
 {
-    return (struct schedule_input){
+    unsigned all = (1U << sampler->schedule.instrument_count) - 1;
+
+    return (struct schedule_event){
         .now_ns = clock_steady_ns(),
         .budget_ns = mux_budget_ns(sampler->mux),
         .queue_ns = sampler->gpu->queue_ns,
         .backlog_ns = trace_consumer_backlog_ns(sampler->mux->totals),
         .program_waits = sampler->mux->hooks->waits != sampler->waits_at_timeout,
+        .usable = sampler->session.pc_failed ? all & ~(1U << INSTRUMENT_PC) : all,
+        .pc_pauses_trace = pc_excludes_trace(),
+        .is_spoiled = sampler->session.must_restart,
     };
 }
 
 void mux_exempt_held_time(struct mux *mux)
 {
-    uint64_t held_ns = charged_ns(mux);
-
-    if (held_ns > mux->budget.held_ns)
-        budget_exempt(&mux->budget, held_ns - mux->budget.held_ns);
+    mux->settled_ns = MAX(charged_ns(mux), mux->settled_ns);
 }
 
 void mux_refill_budget(struct mux *mux)
 {
-    mux->budget = (struct budget){ .held_ns = charged_ns(mux) };
+    mux->budget = (struct budget){ 0 };
+    mux->settled_ns = charged_ns(mux);
 }
 
 /* Launches are counted for the process, so this can only be told with a single GPU. */
@@ -86,20 +93,20 @@ static bool quiesce_within(struct sampler *sampler, uint64_t timeout_ns)
 
 bool mux_quiesce(struct sampler *sampler, enum mux_occasion occasion)
 {
-    struct schedule_input input = mux_input(sampler);
+    struct schedule_event event = mux_event(sampler);
 
     if (occasion == MUX_OBLIGED)
-        input.budget_ns = BUDGET_FULL_NS;
+        event.budget_ns = BUDGET_HELD.full_ns;
 
     uint64_t timeout_ns =
-        schedule_quiesce_timeout_ns(&sampler->schedule, &input, occasion != MUX_TICK);
+        schedule_quiesce_timeout_ns(&sampler->schedule, &event, occasion != MUX_TICK);
     if (timeout_ns && occasion == MUX_TICK)
         quiesce_await_launch_gap(sampler);
     if (!quiesce_within(sampler, timeout_ns))
         return false;
     /* The GPU worked throughout, so the program lost at most its lead on the queue. */
     if (occasion == MUX_SYNC_POINT)
-        budget_exempt(&sampler->mux->budget, (clock_steady_ns() - input.now_ns) / 4 * 3);
+        sampler->mux->settled_ns += (clock_steady_ns() - event.now_ns) / 4 * 3;
     return true;
 }
 
@@ -114,6 +121,32 @@ bool mux_switch(struct sampler *sampler, struct slice slice)
                      session_begin(sampler, slice);
     gate_open(sampler->mux->gate);
     return is_pc ? has_begun : session_claim(sampler, slice);
+}
+
+/* A tick does whatever it can before it holds the program. */
+static bool quiesce_for_tick(struct sampler *sampler, struct slice slice)
+{
+    bool is_pc = slice.instrument == INSTRUMENT_PC;
+
+    if (is_pc && !session_resume(sampler))
+        return false;
+    if (!sampler_is_in_context(sampler))
+        session_end(sampler);
+    return !(sampler_is_in_context(sampler) || is_pc) || mux_quiesce(sampler, MUX_TICK);
+}
+
+bool mux_carry_out(struct sampler *sampler, const struct schedule_event *event,
+                   const struct plan *plan)
+{
+    if (plan->action == PLAN_SUSPEND)
+        session_suspend(sampler);
+    if (plan->action == PLAN_SEPARATE)
+        session_drain_all(sampler);
+    if (plan->action == PLAN_SWITCH &&
+        !((event->is_quiesced || quiesce_for_tick(sampler, plan->slice)) &&
+          mux_switch(sampler, plan->slice)))
+        return false;
+    return !plan->burst || session_resume(sampler);
 }
 
 void mux_resume_trace(struct sampler *sampler)

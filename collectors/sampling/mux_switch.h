@@ -5,7 +5,9 @@
 #include "collectors/sampling/sampler.h"
 
 uint64_t mux_budget_ns(struct mux *mux);
-struct schedule_input mux_input(const struct sampler *sampler);
+
+/* A tick's, with no demands yet. */
+struct schedule_event mux_event(const struct sampler *sampler);
 
 /* Leaves the time held since the budget was last looked at uncharged. */
 void mux_exempt_held_time(struct mux *mux);
@@ -24,6 +26,10 @@ bool mux_quiesce(struct sampler *sampler, enum mux_occasion occasion);
 
 /* Quiesced, if either slice is PC sampling's. It opens the gate as soon as that is safe. */
 bool mux_switch(struct sampler *sampler, struct slice slice);
+
+/* All but its burst. False if the GPU could not be quiesced, or the instrument failed. */
+bool mux_carry_out(struct sampler *sampler, const struct schedule_event *event,
+                   const struct plan *plan);
 
 /* Whether launches have been made in this slice of PC sampling, and no record of them is coming.
  * That is how it looks when another tool has taken the counters. */

@@ -12,18 +12,11 @@
 #include "collectors/totals/skipped_totals.h"
 #include "collectors/totals/trace_consumer.h"
 
-/* For a key whose kernels are probably covered already. */
-#define KNOWN_ROWS_LAUNCHES 16
-/* The records of some graphs come late, and a graph of copies has none. */
-#define ROWLESS_LAUNCHES 4
-/* Where PC sampling pauses the trace, these give the time of the launches that it skips. */
-#define TRACED_FIRST_LAUNCHES 3
-
 /* Here each uint32_t result is how many launches the key makes before its next sync point, or
- * SYNC_NEVER. This one doubles, so that sync points in vain cost nothing in the long run. */
+ * SYNC_NEVER. */
 static uint32_t back_off(const struct sampler *sampler, const struct launch_key *key)
 {
-    return sampler->schedule.timeouts == 1 ? 1 : key->launches + 4;
+    return schedule_put_off(&sampler->schedule, key->launches).launches;
 }
 
 static bool pc_covers_launch(const struct sampler *sampler)
@@ -50,127 +43,79 @@ static bool begin_first_slice(struct sampler *sampler)
            (is_held && pc_excludes_trace() && !session_has_pm(sampler));
 }
 
-static bool wants_any(const struct demand demands[INSTRUMENT_COUNT])
+static enum key_kind kind_of(struct mux *mux, const struct sync_point *point)
 {
-    for (int instrument = 0; instrument < INSTRUMENT_PM + CHIP_ESSENTIAL_SETS; instrument++)
-        if (demands[instrument].wanted)
-            return true;
-    return false;
+    if (!point->name)
+        return KEY_OF_GRAPH;
+
+    struct symbol *symbol = symbols_intern(&mux->totals->symbols, point->name);
+    if (!symbol || symbol->has_key || symbol->filtered)
+        return KEY_OF_NEW_SHAPE;
+    symbol->has_key = true;
+    return KEY_OF_NEW_FUNCTION;
 }
 
-/* 0 if the decision needs the results of the key's launches so far. */
-static uint32_t decide_without_quiescing(struct sampler *sampler, struct launch_key *key)
+static struct schedule_event event_of(const struct sampler *sampler, struct launch_key *key,
+                                      enum key_kind kind)
+{
+    struct schedule_event event = mux_event(sampler);
+
+    event.is_spoiled |= sampler_instrument(sampler) == INSTRUMENT_PC && !pc_covers_launch(sampler);
+    event.key = &key->history;
+    event.calls = callbacks_counts(sampler->mux->hooks).launches;
+    event.launches = key->launches;
+    event.kind = kind;
+    event.burst = bursts_running(sampler);
+    event.has_rows = key->row_count > 0;
+    event.is_partial = sampler->mux->totals->consumer.is_partial;
+    demand_of_key(sampler, key, &event);
+    return event;
+}
+
+/* It can find that another tool has taken the counters. */
+static bool quiesce_and_count(struct sampler *sampler)
 {
     struct mux *mux = sampler->mux;
-    uint64_t calls = callbacks_counts(mux->hooks).launches;
-    bool is_warming_up =
-        warmup_is_under_way(&mux->warmup, calls, key->launches, key == mux->newest_key);
-    struct demand demands[INSTRUMENT_COUNT];
     int instrument = sampler_instrument(sampler);
-    uint64_t burst = bursts_running(sampler);
 
-    demand_of_key(sampler, key, demands);
-    if (key->row_count && !wants_any(demands))
-        return SYNC_NEVER;
-    if (key->launches == 0) {
-        warmup_add_key(&mux->warmup, calls, mux->totals->rows.count,
-                       mux->newest_key && mux->newest_key->row_count);
-        mux->newest_key = key;
-        if (warmup_brings_no_rows(&mux->warmup))
-            return KNOWN_ROWS_LAUNCHES;
-    }
-    if (is_warming_up)
-        return key->launches + 1;
-    if (key->launches == 0 && pc_covers_launch(sampler))
-        return 1;
-    if (key->launches == 0 && instrument == INSTRUMENT_NONE)
-        return TRACED_FIRST_LAUNCHES;
-    /* After a timeout the queue is long, and the burst would end before this launch begins. */
-    if (burst && burst != key->burst && sampler->schedule.timeouts != 1) {
-        key->burst = burst;
-        return coverage_launches_wanted(instrument, demands[instrument].kernel_ns);
-    }
-    return 0;
-}
-
-/* A burst that began before the kernel's duration was known is cheaper to keep than to read. */
-static bool can_keep_burst(const struct sampler *sampler, const struct launch_key *key)
-{
-    struct demand demands[INSTRUMENT_COUNT];
-
-    if (key->launches != 1 || !bursts_running(sampler))
+    if (!mux_quiesce(sampler, MUX_SYNC_POINT) || sampler_instrument(sampler) != instrument)
         return false;
-    demand_of_key(sampler, key, demands);
-
-    const struct demand *demand = &demands[sampler_instrument(sampler)];
-    return demand->launches > 1 &&
-           slice_interval_suits(sampler->schedule.slice.interval_ns, demand->kernel_ns) &&
-           bursts_left_ns(sampler->mux) > 2 * demand->kernel_ns;
-}
-
-static uint32_t decide_without_rows(const struct sampler *sampler, const struct launch_key *key)
-{
-    if (key->launches < ROWLESS_LAUNCHES)
-        return 1;
-    /* Work on another GPU can be holding its records back. */
-    return sampler->mux->totals->consumer.is_partial ? back_off(sampler, key) : SYNC_NEVER;
-}
-
-/* All the key's launches have now been counted. */
-static uint32_t decide_quiesced(struct sampler *sampler, struct launch_key *key)
-{
-    struct mux *mux = sampler->mux;
-    struct demand demands[INSTRUMENT_COUNT];
-
-    if (can_keep_burst(sampler, key))
-        return 1;
     bursts_finish(mux);
     trace_consumer_collect(mux->totals, TRACE_FINISHED);
     session_drain(sampler);
     if (sampler_pauses_trace(sampler))
         skipped_totals_credit(mux->totals, false);
-    if (key->launches && !key->row_count)
-        return decide_without_rows(sampler, key);
-    demand_of_key(sampler, key, demands);
-
-    struct schedule_input input = mux_input(sampler);
-    input.many_kernels = warmup_has_many_keys(&mux->warmup);
-
-    struct plan plan = schedule_sync_point(&sampler->schedule, &input, demands, key->attempts);
-    bool wrong_context = plan.slice.instrument == INSTRUMENT_PC &&
-                         sampler->session.pc_context.handle != sampler->launching_context.handle;
-
-    log_debug(mux->log, "launch %u of a key with %u rows: %u more for instrument %d", key->launches,
-              key->row_count, plan.launches, plan.slice.instrument);
-    if (plan.launches == 0)
-        return SYNC_NEVER;
-    if (plan.slice.instrument == INSTRUMENT_PC)
-        sampler->latest_pc_key = key;
-    if ((plan.change || wrong_context || sampler->session.must_restart) &&
-        !mux_switch(sampler, plan.slice))
-        return back_off(sampler, key);
-    if (plan.burst && bursts_start(sampler))
-        key->burst = bursts_running(sampler);
-    return plan.launches;
+    return true;
 }
 
-static uint32_t sample(struct sampler *sampler, struct launch_key *key)
+static uint32_t sample(struct sampler *sampler, const struct sync_point *point)
 {
+    struct schedule *schedule = &sampler->schedule;
+    struct launch_key *key = point->key;
+
     if (sampler_instrument(sampler) == INSTRUMENT_NONE && !begin_first_slice(sampler))
         return session_is_possible(sampler) ? back_off(sampler, key) : SYNC_NEVER;
 
-    uint32_t launches = decide_without_quiescing(sampler, key);
-    if (launches)
-        return launches;
+    struct schedule_event event = event_of(sampler, key, kind_of(sampler->mux, point));
+    struct plan plan = schedule_next(schedule, &event);
 
-    int instrument = sampler_instrument(sampler);
-    if (!mux_quiesce(sampler, MUX_SYNC_POINT))
-        return back_off(sampler, key);
-    /* Quiescing can find that another tool has taken the counters. */
-    launches = sampler_instrument(sampler) == instrument ? decide_quiesced(sampler, key)
-                                                         : back_off(sampler, key);
+    if (plan.action == PLAN_QUIESCE && quiesce_and_count(sampler)) {
+        event = event_of(sampler, key, event.kind);
+        event.is_quiesced = true;
+        plan = schedule_next(schedule, &event);
+        log_debug(sampler->mux->log, "launch %u of a key with %u rows: %u more, with %llu ms left",
+                  event.launches, key->row_count, plan.launches,
+                  (unsigned long long)(event.budget_ns / CLOCK_MS));
+    }
+    if (plan.action == PLAN_QUIESCE || !mux_carry_out(sampler, &event, &plan))
+        plan = schedule_put_off(schedule, key->launches);
+    if (plan.burst)
+        bursts_start(sampler);
     gate_open(sampler->mux->gate);
-    return launches;
+    schedule_followed(schedule, &event, &plan, bursts_running(sampler));
+    if (plan.slice.period)
+        sampler->latest_pc_key = key;
+    return plan.launches ? plan.launches : SYNC_NEVER;
 }
 
 static uint32_t capture_quiesced(struct sampler *sampler, const struct sync_point *point)
@@ -217,7 +162,7 @@ static uint32_t serve_key(struct sampler *sampler, const struct sync_point *poin
         return SYNC_NEVER;
     if (exact_open_since_ns(sampler->mux))
         return back_off(sampler, point->key);
-    return exact_wants(sampler->mux, point) ? capture(sampler, point) : sample(sampler, point->key);
+    return exact_wants(sampler->mux, point) ? capture(sampler, point) : sample(sampler, point);
 }
 
 void mux_sync_point(struct mux *mux, const struct sync_point *point)
@@ -230,7 +175,7 @@ void mux_sync_point(struct mux *mux, const struct sync_point *point)
 
     if (!trace_throttle_interrupt(mux)) {
         if (key)
-            launch_key_sync_after(key, key->launches + 4);
+            launch_key_sync_after(key, key->launches + 1);
         return;
     }
     /* Only the trace can give a new kernel its row. */

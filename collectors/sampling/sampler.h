@@ -5,10 +5,8 @@
 
 #include "collectors/cupti/pm.h"
 #include "collectors/cupti/range_profiler.h"
-#include "collectors/policy/budget.h"
 #include "collectors/policy/duty_cycle.h"
 #include "collectors/policy/schedule.h"
-#include "collectors/policy/warmup.h"
 #include "collectors/record/clock.h"
 #include "collectors/totals/totals.h"
 
@@ -68,9 +66,7 @@ struct sampler {
 
     /* mux_tick.c */
     uint64_t launches_at_tick;
-    uint32_t rows_at_tick;
-    uint64_t ticks_without_new_row; /* in a row, of those that saw launches */
-    uint64_t last_launch_ns;        /* steady clock, of the tick that saw it */
+    uint64_t last_launch_ns; /* steady clock, of the tick that saw it */
 
     /* mux.c */
     struct row *focus; /* the one that is selected on the screen, or NULL */
@@ -127,14 +123,10 @@ struct mux {
 
     /* mux_switch.c */
     struct budget budget;
-
-    /* mux_sync_point.c */
-    struct warmup warmup;
-    const struct launch_key *newest_key;
+    uint64_t settled_ns; /* the held time that is charged to it, or exempt */
 
     /* mux_tick.c */
-    uint64_t last_tick_ns, retire_at_ns;
-    bool sync_points_were_off;
+    uint64_t last_tick_ns;
 
     struct sampler samplers[RECORD_MAX_DEVICES]; /* by ordinal */
 };

@@ -5,15 +5,13 @@
 
 #include "collectors/cupti/lock.h"
 #include "collectors/cupti/primer.h"
+#include "collectors/policy/backoff.h"
 #include "collectors/sampling/bursts.h"
 #include "collectors/totals/row_stalls.h"
 #include "collectors/totals/skipped_totals.h"
 #include "collectors/totals/stale_samples.h"
 #include "collectors/totals/trace_consumer.h"
 
-/* A claim that fails is retried with exponential back-off. */
-#define FIRST_RETRY_NS   (250 * CLOCK_MS)
-#define RETRY_DOUBLINGS  7
 #define LOCK_RETRY_NS    (2 * CLOCK_S)
 #define BACKOFF_RESET_NS (120 * CLOCK_S)
 /* Well over the time that CUPTI takes to have a PC sample ready. */
@@ -54,8 +52,7 @@ static uint64_t count_failure(struct session *session)
     if (now_ns > session->failed_ns + BACKOFF_RESET_NS)
         session->failures = 0;
     session->failed_ns = now_ns;
-    session->failures++;
-    return now_ns + (FIRST_RETRY_NS << MIN(session->failures - 1, RETRY_DOUBLINGS));
+    return now_ns + backoff_ns(++session->failures);
 }
 
 void session_release(struct sampler *sampler, struct access access)
@@ -262,11 +259,13 @@ static bool begin_pc(struct sampler *sampler, unsigned period)
 
 static bool begin_pm(struct sampler *sampler, struct slice slice)
 {
+    uint64_t began_ns = clock_steady_ns();
     struct fault fault;
 
     if (pm_enable(sampler->session.pm, (size_t)(slice.instrument - INSTRUMENT_PM),
                   slice.interval_ns, &fault)) {
         sampler->session.pm_why = (struct fault_text){ "" };
+        schedule_opened(&sampler->schedule, clock_steady_ns() - began_ns);
         return true;
     }
     give_up_pm(sampler, device_access(&fault));
@@ -394,7 +393,6 @@ bool session_resume(struct sampler *sampler)
         leave_slice(sampler);
         return false;
     }
-    schedule_resumed(&sampler->schedule);
     log_debug(sampler->mux->log, "PM resumed");
     return true;
 }

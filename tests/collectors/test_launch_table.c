@@ -16,69 +16,35 @@ static bool parks(struct launch_key *key)
     return launch_table_is_sync_point(&table, key, &parked) && parked == key;
 }
 
-static bool has_rows(const struct launch_key *key)
+TEST(while_sync_points_are_off_only_a_key_that_is_to_be_captured_parks)
 {
-    return key->row_count > 0;
+    uint64_t word = 1;
+    struct launch_key *key = launch_table_find(&table, &word, 1);
+
+    table.allows_sync_points = false;
+    assert_false(parks(key));
+    key->is_forced = true;
+    assert_true(parks(key));
+    key->is_forced = false;
+    table.allows_sync_points = true;
+    assert_true(parks(key));
 }
 
-/* One whose sync point was due so many launches ago, while those were off. */
-static struct launch_key *overdue(uint32_t launches, bool has_row, bool is_forced)
+TEST(a_key_parks_after_the_launches_that_it_was_given_and_a_retired_one_never)
 {
-    static uint64_t word;
-
-    word++;
-
+    uint64_t word = 2;
     struct launch_key *key = launch_table_find(&table, &word, 1);
-    table.allows_sync_points = false;
-    for (uint32_t i = 0; i < launches; i++) {
+
+    table.allows_sync_points = true;
+    launch_key_sync_after(key, 2);
+    for (uint32_t i = 0; i < 2; i++) {
         assert_false(parks(key));
         launch_table_launched(&table, key, i);
     }
-    key->row_count = has_row;
-    key->is_forced = is_forced;
-    launch_table_retire(&table, LAUNCHES_OVERDUE, has_rows);
-    table.allows_sync_points = true;
-    return key;
-}
-
-TEST(a_new_kernel_parks_once_that_is_allowed_again)
-{
-    assert_true(parks(overdue(1, true, false)));
-}
-
-TEST(an_old_one_does_not_and_its_launches_no_longer_lengthen_a_back_off)
-{
-    struct launch_key *key = overdue(MANY, true, false);
-
+    assert_true(parks(key));
+    launch_key_sync_after(key, SYNC_NEVER);
+    launch_table_launched(&table, key, 2);
     assert_false(parks(key));
-    launch_table_launched(&table, key, 0);
-    assert_int_equal(key->launches, MANY);
-}
-
-TEST(unless_it_cannot_be_retired_or_is_to_be_captured)
-{
-    assert_true(parks(overdue(MANY, false, false)));
-    assert_true(parks(overdue(MANY, true, true)));
-}
-
-static bool comes_back_in_a_steady_program(uint32_t launches, bool has_row, bool is_forced)
-{
-    struct launch_key *key = overdue(0, has_row, is_forced);
-
-    for (uint32_t i = 0; i < launches; i++)
-        launch_table_launched(&table, key, i);
-    launch_key_sync_after(key, 1);
-    launch_table_retire(&table, LAUNCHES_IN_ALL, has_rows);
-    launch_table_launched(&table, key, launches);
-    return parks(key);
-}
-
-TEST(an_old_kernel_that_was_put_off_does_not_come_back_in_a_steady_program)
-{
-    assert_false(comes_back_in_a_steady_program(MANY, true, false));
-    assert_true(comes_back_in_a_steady_program(1, true, false));
-    assert_true(comes_back_in_a_steady_program(MANY, false, false));
-    assert_true(comes_back_in_a_steady_program(MANY, true, true));
 }
 
 static unsigned released;
@@ -178,10 +144,8 @@ TEST(each_step_of_a_sweep_parks_at_once)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_new_kernel_parks_once_that_is_allowed_again),
-        cmocka_unit_test(an_old_one_does_not_and_its_launches_no_longer_lengthen_a_back_off),
-        cmocka_unit_test(unless_it_cannot_be_retired_or_is_to_be_captured),
-        cmocka_unit_test(an_old_kernel_that_was_put_off_does_not_come_back_in_a_steady_program),
+        cmocka_unit_test(while_sync_points_are_off_only_a_key_that_is_to_be_captured_parks),
+        cmocka_unit_test(a_key_parks_after_the_launches_that_it_was_given_and_a_retired_one_never),
         cmocka_unit_test(a_full_table_makes_room_and_keeps_the_keys_in_use),
         cmocka_unit_test(shapes_past_those_that_get_rows_share_one_key),
         cmocka_unit_test(a_creeping_grid_parks_only_once_it_has_stayed),

@@ -1,13 +1,13 @@
-/* Intervals, coverage, the budget and warm-up. */
+/* Intervals, coverage and the budget. */
 #include "collectors/cupti/pm.h"
 #include "collectors/policy/budget.h"
 #include "collectors/policy/coverage.h"
-#include "collectors/policy/warmup.h"
 #include "tests/analysis/testing.h"
 #include "tests/collectors/chance.h"
 
+#define FULL_NS BUDGET_HELD.full_ns
 /* From empty to full. */
-#define REFILL_NS (BUDGET_FULL_NS * BUDGET_REFILL_DIVISOR)
+#define REFILL_NS (FULL_NS * BUDGET_HELD.divisor)
 
 #define EACH_DURATION(ns) for (uint64_t ns = 100; ns < 100 * CLOCK_S; ns += ns / 50)
 
@@ -95,28 +95,28 @@ TEST(samples_grow_poor_before_they_are_stale_and_the_selected_rows_counters_soon
     assert_true(coverage_is_poor(&coverage, INSTRUMENT_PC, 2 * CLOCK_S, false));
 }
 
+static uint64_t left_ns(const struct budget *budget, uint64_t now_ns)
+{
+    return budget_left_ns(budget, BUDGET_HELD, now_ns);
+}
+
 TEST(the_budget_refills_with_time_and_never_past_full)
 {
     struct budget budget = { 0 };
 
-    budget_update(&budget, REFILL_NS, BUDGET_FULL_NS / 2);
-    assert_int_equal(budget_left_ns(&budget), BUDGET_FULL_NS / 2);
-    budget_update(&budget, REFILL_NS + REFILL_NS / 4, BUDGET_FULL_NS / 2);
-    assert_int_equal(budget_left_ns(&budget), BUDGET_FULL_NS / 4 * 3);
-    budget_update(&budget, 9 * REFILL_NS, BUDGET_FULL_NS / 2);
-    assert_int_equal(budget_left_ns(&budget), BUDGET_FULL_NS);
+    budget_spend(&budget, BUDGET_HELD, REFILL_NS, FULL_NS / 2);
+    assert_int_equal(left_ns(&budget, REFILL_NS), FULL_NS / 2);
+    assert_int_equal(left_ns(&budget, REFILL_NS + REFILL_NS / 4), FULL_NS / 4 * 3);
+    assert_int_equal(left_ns(&budget, 9 * REFILL_NS), FULL_NS);
 }
 
-TEST(an_overdraft_is_paid_back_and_exempt_time_is_not)
+TEST(an_overdraft_is_paid_back)
 {
     struct budget budget = { 0 };
 
-    budget_exempt(&budget, CLOCK_S);
-    budget_update(&budget, 0, CLOCK_S + 2 * BUDGET_FULL_NS);
-    budget_update(&budget, REFILL_NS, CLOCK_S + 2 * BUDGET_FULL_NS);
-    assert_int_equal(budget_left_ns(&budget), 0);
-    budget_update(&budget, REFILL_NS + REFILL_NS / 2, CLOCK_S + 2 * BUDGET_FULL_NS);
-    assert_int_equal(budget_left_ns(&budget), BUDGET_FULL_NS / 2);
+    budget_spend(&budget, BUDGET_HELD, 0, 2 * FULL_NS);
+    assert_int_equal(left_ns(&budget, REFILL_NS), 0);
+    assert_int_equal(left_ns(&budget, REFILL_NS + REFILL_NS / 2), FULL_NS / 2);
 }
 
 TEST(whoever_spends_only_what_is_left_stays_within_the_promise)
@@ -128,65 +128,15 @@ TEST(whoever_spends_only_what_is_left_stays_within_the_promise)
 
         for (int step = 0; step < 1000; step++) {
             now_ns += chance_between(&chance, 0, 10 * CLOCK_S);
-            budget_update(&budget, now_ns, held_ns);
-            held_ns += chance_between(&chance, 0, budget_left_ns(&budget));
-            assert_true(held_ns <= BUDGET_FULL_NS + now_ns / BUDGET_REFILL_DIVISOR);
+
+            uint64_t hold_ns = chance_between(&chance, 0, left_ns(&budget, now_ns));
+            budget_spend(&budget, BUDGET_HELD, now_ns, hold_ns);
+            held_ns += hold_ns;
+            /* What is left is rounded up to a nanosecond. */
+            assert_true(held_ns <= FULL_NS + now_ns / BUDGET_HELD.divisor + 1);
         }
-        assert_true(held_ns > now_ns / BUDGET_REFILL_DIVISOR);
+        assert_true(held_ns > now_ns / BUDGET_HELD.divisor);
     }
-}
-
-/* Each brings a new row, and has made `launches` when the next comes. It returns the calls. */
-static uint64_t arrive(struct warmup *warmup, uint32_t count, uint64_t launches)
-{
-    for (uint32_t i = 0; i < count; i++)
-        warmup_add_key(warmup, i * launches, i, i > 0);
-    return count * launches;
-}
-
-TEST(a_few_kernels_are_no_warmup)
-{
-    struct warmup warmup = { 0 };
-    uint64_t calls = arrive(&warmup, 6, 1);
-
-    assert_false(warmup_has_many_keys(&warmup));
-    assert_false(warmup_is_under_way(&warmup, calls, 0, false));
-    assert_false(warmup_brings_no_rows(&warmup));
-}
-
-TEST(a_frameworks_first_step_is_warmup_until_it_has_repeated_itself)
-{
-    struct warmup warmup = { 0 };
-    uint64_t calls = arrive(&warmup, 100, 1);
-
-    assert_true(warmup_is_under_way(&warmup, calls, 0, false));
-    assert_true(warmup_is_under_way(&warmup, calls + 50, 1, false));
-    assert_true(warmup_is_under_way(&warmup, calls, 1, false));
-    assert_false(warmup_is_under_way(&warmup, calls + 200, 2, false));
-}
-
-TEST(many_kernels_that_come_one_at_a_time_are_no_warmup)
-{
-    struct warmup warmup = { 0 };
-    uint64_t calls = arrive(&warmup, 100, 20);
-
-    assert_true(warmup_has_many_keys(&warmup));
-    assert_false(warmup_is_under_way(&warmup, calls, 0, false));
-    assert_false(warmup_is_under_way(&warmup, calls - 15, 5, true));
-}
-
-TEST(a_run_of_graphs_that_bring_no_new_row_is_noticed_until_one_does)
-{
-    struct warmup warmup = { 0 };
-
-    for (uint64_t i = 0; i < 10; i++)
-        warmup_add_key(&warmup, i, 4, false);
-    assert_false(warmup_brings_no_rows(&warmup));
-    for (uint64_t i = 10; i < 100; i++)
-        warmup_add_key(&warmup, i, 4, true);
-    assert_true(warmup_brings_no_rows(&warmup));
-    warmup_add_key(&warmup, 100, 5, true);
-    assert_false(warmup_brings_no_rows(&warmup));
 }
 
 int main(void)
@@ -201,12 +151,8 @@ int main(void)
         cmocka_unit_test(
             samples_grow_poor_before_they_are_stale_and_the_selected_rows_counters_sooner),
         cmocka_unit_test(the_budget_refills_with_time_and_never_past_full),
-        cmocka_unit_test(an_overdraft_is_paid_back_and_exempt_time_is_not),
+        cmocka_unit_test(an_overdraft_is_paid_back),
         cmocka_unit_test(whoever_spends_only_what_is_left_stays_within_the_promise),
-        cmocka_unit_test(a_few_kernels_are_no_warmup),
-        cmocka_unit_test(a_frameworks_first_step_is_warmup_until_it_has_repeated_itself),
-        cmocka_unit_test(many_kernels_that_come_one_at_a_time_are_no_warmup),
-        cmocka_unit_test(a_run_of_graphs_that_bring_no_new_row_is_noticed_until_one_does),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
