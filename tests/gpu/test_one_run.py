@@ -1,4 +1,4 @@
-"""What one run with no flag gives for kernels that are launched once, or in several shapes."""
+"""What one run with no flag gives for kernels that are launched once, or one after another."""
 
 import subprocess
 
@@ -15,7 +15,7 @@ SCOREBOARD = "smsp__warp_issue_stalled_long_scoreboard_per_warp_active.pct"
 @pytest.fixture(scope="module")
 def programs(nvcc, tmp_path_factory):
     folder = tmp_path_factory.mktemp("one-run")
-    for name in "once", "row_max":
+    for name in "once", "row_max", "twenty":
         source = GPU_TESTS / f"programs/{name}.cu"
         subprocess.run([nvcc, "-arch=native", "-lineinfo", source, "-o", folder / name], check=True)
     return folder
@@ -52,3 +52,17 @@ def test_shapes_that_run_in_turn_have_their_own_stalls(record, programs, ncu):
     rows = sorted(record(programs / "row_max").snapshot["kernels"], key=lambda row: row["block"])
     ours = [row["stalls"]["pct"]["long_scoreboard"] for row in rows]
     assert ours == pytest.approx([launch[SCOREBOARD] for launch in theirs], abs=5)
+
+
+def times_printed(output):
+    return [float(line.split()[1]) for line in output.splitlines()]
+
+
+def test_a_benchmark_of_twenty_kernels_gets_every_figure_and_keeps_its_times(record, programs):
+    bare = subprocess.run([programs / "twenty"], capture_output=True, text=True, check=True)
+    run = record(programs / "twenty")
+    assert [kernel.missing() for kernel in run.kernels] == [{}] * 20
+    # The trace adds up to 5 µs to each of these launches, and a hold would add thousands.
+    assert times_printed(run.done.stdout) == pytest.approx(
+        times_printed(bare.stdout), rel=0.1, abs=6
+    )
