@@ -140,7 +140,7 @@ static void qualify(const struct rule *rule, const struct evidence *evidence,
         add_evidence(evidence, finding, "Without a disassembly, the line is not known.");
     if (finding->is_problem && !finding->file && code->place_count)
         add_evidence(evidence, finding,
-                     "Finding the line takes stall samples, so launch it more often.");
+                     "Finding the line takes stall samples, which --complete fetches.");
     if (finding->is_problem && evidence->language == EVIDENCE_CUDA && code->has_facts &&
         !code->facts.has_line_info)
         add_evidence(evidence, finding, "To see the line, rebuild with -lineinfo.");

@@ -48,7 +48,7 @@ static const char *roof_check(const struct evidence *evidence)
         return rule_capture(evidence, memory ? "To see whether every byte moved is used"
                                              : "To see whether whole warps do the work");
     return !is_judged && !memory && isnan(evidence->stall[RECORD_STALL_SELECTED])
-               ? "To get stall samples, launch it more often, or run it without --exact."
+               ? "To get stall samples, use --complete."
                : "Judge any change by the mean time.";
 }
 

@@ -98,6 +98,9 @@ void rule_place_kernel(const struct evidence *evidence, struct finding *finding)
     set_place(code, place, finding);
 }
 
+/* Without replay, each pass of a capture takes a launch. */
+#define LAUNCHES_FOR_PASSES 20
+
 const char *rule_capture(const struct evidence *evidence, const char *purpose)
 {
     const struct profile_kernel *kernel = evidence->kernel;
@@ -105,6 +108,9 @@ const char *rule_capture(const struct evidence *evidence, const char *purpose)
     if (kernel->capture.why)
         return rule_printf(evidence, "%s takes exact figures, but %s.", purpose,
                            kernel->capture.why);
+    if (kernel->graph_launches < kernel->launches &&
+        kernel->launches - kernel->graph_launches < LAUNCHES_FOR_PASSES)
+        return rule_printf(evidence, "%s, use `warptop record --complete --exact`.", purpose);
     return rule_printf(
         evidence, "%s, %suse " METRIC_EXACT_COMMAND ".", purpose,
         kernel->graph_launches == kernel->launches ? "launch it outside a graph, and " : "");

@@ -146,14 +146,31 @@ struct profile_stalls profile_function_stalls(const struct profile_function *fun
     return stalls;
 }
 
+/* Gives one reason a share, and the others the rest, in their proportions. */
+static void set_stall_share(struct profile_stalls *stalls, enum record_stall known, double pct)
+{
+    double scale = (100 - pct) / (100 - stalls->pct[known]);
+
+    for (enum record_stall reason = 0; reason < RECORD_STALL_COUNT; reason++)
+        stalls->pct[reason] = reason == known ? pct : stalls->pct[reason] * scale;
+}
+
 struct profile_stalls profile_kernel_stalls(const struct profile *profile,
                                             const struct profile_kernel *kernel)
 {
     const struct profile_function *function = &profile->functions[kernel->function];
+    const struct reading *counted = &kernel->metrics[METRIC_LONG_SCOREBOARD_PCT];
+    struct profile_stalls stalls = profile_function_stalls(function);
 
-    return function->kernel_count > 1 && kernel->stalls.source != READING_UNKNOWN
-               ? kernel->stalls
-               : profile_function_stalls(function);
+    if (function->kernel_count > 1 && kernel->stalls.source != READING_UNKNOWN)
+        return kernel->stalls;
+    if (stalls.source == READING_MIXED && reading_is_sound(*counted) && counted->value <= 100 &&
+        stalls.pct[RECORD_STALL_LONG_SCOREBOARD] < 100) {
+        set_stall_share(&stalls, RECORD_STALL_LONG_SCOREBOARD, counted->value);
+        stalls.why = "its L1TEX wait was counted for this row alone, but the other reasons have "
+                     "their function's proportions";
+    }
+    return stalls;
 }
 
 size_t profile_rank_stalls(const struct profile_stalls *stalls,

@@ -199,7 +199,8 @@ static const char *why_unread(const struct exact_metrics_input *input)
     case RECORD_EXACT_WAITING:
     case RECORD_EXACT_CAPTURING:
         return running ? "each pass of exact capture takes one more launch"
-                       : "each pass of exact capture takes a launch, and there were too few";
+                       : "each pass of exact capture takes a launch, and there were too few; with "
+                         "--complete, one is enough";
     case RECORD_EXACT_DONE:
         return input->row->exact.passes == 1
                    ? "among many rows, a minor one gets only the first pass; pick it with --kernel"

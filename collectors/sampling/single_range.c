@@ -84,6 +84,16 @@ static bool claim(struct single_range *range, struct sampler *sampler)
     return true;
 }
 
+/* A benchmark that times a launch to choose how many to make should choose as in the first run. */
+static bool drain(struct sampler *sampler, uint64_t timeout_ns)
+{
+    if (quiesce(sampler, timeout_ns) != RECORD_REFUSAL_NONE)
+        return false;
+    event_timers_note_quiesced(&sampler->mux->hooks->timers, sampler->gpu->device.ordinal,
+                               clock_wall_ns(), false);
+    return true;
+}
+
 /* Leaves the gate closed if it succeeds. */
 static void open_pass(struct single_range *range, struct sampler *sampler,
                       const struct sync_point *point)
@@ -93,15 +103,15 @@ static void open_pass(struct single_range *range, struct sampler *sampler,
     uint64_t patience_ns = planned_of(range)->plan->patience_ns;
     struct fault fault = { "cuCtxSetCurrent", CUPTI_ERROR_INVALID_CONTEXT };
 
-    if (!claim(range, sampler)) {
-        report_failure(range, point->planned);
-        return;
-    }
     log_debug(mux->log, "a pass for launch %llu of %s", (unsigned long long)point->planned.number,
               point->name);
-    if (quiesce(sampler, range->was_never_idle ? IMPATIENT_NS : patience_ns)) {
+    if (!drain(sampler, range->was_never_idle ? IMPATIENT_NS : patience_ns)) {
         range->was_never_idle = true;
         planned_report(planned_of(range), result_of(point->planned, PLAN_NEVER_IDLE));
+        return;
+    }
+    if (!claim(range, sampler)) {
+        report_failure(range, point->planned);
         return;
     }
     /* After several passes, a session reads NaN for some of the next kernel's. */
@@ -139,7 +149,7 @@ static bool settle(struct single_range *range, uint64_t timeout_ns)
 {
     struct hooks *hooks = range->mux->hooks;
 
-    if (quiesce(range->open, timeout_ns))
+    if (!drain(range->open, timeout_ns))
         return false;
     if (range->is_latest_unchecked && hooks->kernel_launches == range->launches_before_latest) {
         range->count--;

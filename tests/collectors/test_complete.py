@@ -127,6 +127,14 @@ def test_launches_that_differ_are_weighed_by_their_time(complete):
     assert metrics["local_load_bytes"]["value"] == pytest.approx(50 * 32, rel=0.3)
 
 
+def test_shapes_that_share_their_samples_get_their_own_long_scoreboard(complete, warptop):
+    run = complete(steps("launch array", "shapes array 1 100 64"))
+    assert "L1TEX wait was counted for this row alone" in warptop("report", run.snapshot).stdout
+    for row in run.profile["kernels"]:
+        counted = row["metrics"]["long_scoreboard_pct"]
+        assert (counted["source"], counted["value"]) == ("exact", 50)
+
+
 def test_many_rows_share_passes(complete, instruments):
     launches = [f"launch k{number} 2 {100 + 30 * number}" for number in range(40)]
     run = complete(steps(*launches, "too-large k0"), fail="cuptiRangeProfilerStart=999@5")

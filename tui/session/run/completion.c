@@ -220,7 +220,6 @@ static void halt(struct run *later)
             program_has_descendant(later->program, process->pid))
             kill(process->pid, SIGKILL);
     }
-    program_settle(later->program);
 }
 
 static void pass_on_debugging(const struct run *later)
@@ -235,6 +234,7 @@ static void pass_on_debugging(const struct run *later)
 
 static void drop_later(struct completion *completion)
 {
+    program_settle(completion->later.program);
     if (!completion->first->spec->own_terminal)
         pass_on_debugging(&completion->later);
     run_discard(&completion->later);
