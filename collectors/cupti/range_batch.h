@@ -5,9 +5,12 @@
 
 #include "collectors/cupti/range_calls.h"
 
-/* Zeroed, it has no values and no session. It lasts as long as the process. */
+#define RANGE_BATCH_UNITS 6
+
+/* Zeroed, it has no values and no session. It lasts as long as the process, and must not move. */
 struct range_batch {
     struct range_group group;
+    char unit_names[RANGE_BATCH_UNITS][160];
     bool replays;
     CUpti_RangeProfiler_Object *session; /* or NULL */
     CUcontext context;                   /* the session's */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define OF_PEAK             ".avg.pct_of_peak_sustained_elapsed"
+#define OF_PEAK             RANGE_OF_PEAK
 #define STALLED(reason)     "smsp__warp_issue_stalled_" reason "_per_warp_active.pct"
 #define L1(what, space, op) "l1tex__t_" what "_pipe_lsu_mem_" space "_op_" op ".sum"
 #define USED(op)            "smsp__sass_average_data_bytes_per_sector_mem_global_op_" op ".pct"
@@ -62,18 +62,16 @@ static const char *const metrics[RECORD_EXACT_VALUE_COUNT] = {
     (RANGE_VALUE(GLOBAL_LOAD_USED_PCT) | RANGE_VALUE(GLOBAL_STORE_USED_PCT) |                      \
      RANGE_VALUE(L1_HIT_PCT) | RANGE_VALUE(L2_HIT_PCT))
 
-/* Adds the values, if the chip has them all and they fit. */
-static bool extend(struct range_group *group, const char *chip, uint64_t values, size_t most_passes,
-                   struct fault *fault)
+static void append(struct range_group *group, int value, const char *name)
 {
-    struct range_group longer = *group;
+    group->names[group->count] = name;
+    group->values[group->count++] = value;
+}
 
-    for (int value = 0; value < RECORD_EXACT_VALUE_COUNT; value++) {
-        if (values >> value & 1) {
-            longer.names[longer.count] = metrics[value];
-            longer.values[longer.count++] = value;
-        }
-    }
+/* Makes that the group, if the chip has all of its metrics and they fit. */
+static bool adopt(struct range_group *group, struct range_group longer, const char *chip,
+                  size_t most_passes, struct fault *fault)
+{
     if (!config_init(&longer.config, CUPTI_PROFILER_TYPE_RANGE_PROFILER, chip, longer.names,
                      longer.count, fault))
         return false;
@@ -84,6 +82,17 @@ static bool extend(struct range_group *group, const char *chip, uint64_t values,
     config_deinit(&group->config);
     *group = longer;
     return true;
+}
+
+static bool extend(struct range_group *group, const char *chip, uint64_t values, size_t most_passes,
+                   struct fault *fault)
+{
+    struct range_group longer = *group;
+
+    for (int value = 0; value < RECORD_EXACT_VALUE_COUNT; value++)
+        if (values >> value & 1)
+            append(&longer, value, metrics[value]);
+    return adopt(group, longer, chip, most_passes, fault);
 }
 
 uint64_t range_group_fill(struct range_group *group, const char *chip, uint64_t values,
@@ -97,12 +106,23 @@ uint64_t range_group_fill(struct range_group *group, const char *chip, uint64_t 
     return values;
 }
 
+bool range_group_add_optional(struct range_group *group, const char *chip,
+                              enum record_exact_value value, const char *name)
+{
+    struct range_group longer = *group;
+    struct fault ignored;
+
+    append(&longer, (int)value, name);
+    longer.optional |= UINT64_C(1) << value;
+    return adopt(group, longer, chip, group->config.passes, &ignored);
+}
+
 /* A ratio has no value where there is nothing to divide by, but a sum always has one. And every
  * kernel runs some instruction, unless the code that CUPTI adds did not count. */
 static bool is_whole(const struct range_group *group, const double *values)
 {
     for (size_t i = 0; i < group->count; i++)
-        if ((!isfinite(values[i]) && !(RATIOS >> group->values[i] & 1)) ||
+        if ((!isfinite(values[i]) && !((RATIOS | group->optional) >> group->values[i] & 1)) ||
             (group->values[i] == RECORD_EXACT_THREAD_INSTRUCTIONS && values[i] == 0))
             return false;
     return true;

@@ -35,3 +35,12 @@ const struct plan_target *plan_find(const struct run_plan *plan, uint64_t key)
 {
     return bsearch(&key, plan->targets, plan->count, sizeof *plan->targets, compare_key);
 }
+
+uint64_t plan_wanted_launches(const struct run_plan *plan)
+{
+    uint64_t count = 0;
+
+    for (uint64_t i = 0; i < plan->count; i++)
+        count += plan->targets[i].wanted_count;
+    return count;
+}

@@ -46,6 +46,8 @@ uint64_t plan_key(uint64_t name_hash, const struct record_shape *shape, enum pla
 /* NULL if it has none. */
 const struct plan_target *plan_find(const struct run_plan *plan, uint64_t key);
 
+uint64_t plan_wanted_launches(const struct run_plan *plan);
+
 static inline size_t plan_bytes(uint64_t count)
 {
     return sizeof(struct run_plan) + count * sizeof(struct plan_target);

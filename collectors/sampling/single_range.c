@@ -207,6 +207,9 @@ static void close_pass(struct single_range *range)
         if (range->taken[read].launch.is_wanted)
             report_failure(range, range->taken[read].launch);
     log_debug(range->mux->log, "the pass is read");
+    /* The rest of the program then runs with no profiler. */
+    if (range->wanted_launches == plan_wanted_launches(planned_of(range)->plan))
+        range_batch_disable(batch);
     forget_pass(range);
 }
 
@@ -230,6 +233,7 @@ void single_range_sync_point(struct single_range *range, struct sampler *sampler
         close_pass(range);
     if (!range->open && sampler && point->planned.is_wanted)
         open_pass(range, sampler, point);
+    range->wanted_launches += point->planned.is_wanted;
     if (range->open)
         take(range, point);
     gate_open(range->mux->gate);

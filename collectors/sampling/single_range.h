@@ -8,7 +8,8 @@
 
 struct single_range {
     struct mux *mux;
-    uint64_t passes; /* that have been started */
+    uint64_t passes;          /* that have been started */
+    uint64_t wanted_launches; /* that have come */
     unsigned failures;
     bool was_never_idle;
     struct fault_text why; /* of the latest failure */

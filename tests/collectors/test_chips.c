@@ -6,6 +6,7 @@
 
 #include "collectors/cupti/counters.h"
 #include "collectors/cupti/pm.h"
+#include "collectors/cupti/range_batch.h"
 #include "collectors/cupti/range_profiler.h"
 #include "tests/analysis/testing.h"
 
@@ -218,6 +219,31 @@ TEST(one_launch_gives_the_main_exact_values)
     check_each_chip(check_exact);
 }
 
+static void check_later_run(const char *name, struct chip *chip)
+{
+    uint64_t wanted = RANGE_VALUES(DURATION_NS, ISSUE_PCT), found = 0;
+    struct range_batch batch = { 0 };
+    struct fault fault;
+
+    if (!chip_set_has(&chip->sets[0], RECORD_COUNTER_DRAM))
+        wanted &= ~VALUE(DRAM_BYTES);
+    if (is(name, "G[BH]100") && api.cupti_version >= 130000)
+        wanted |= VALUE(LONG_SCOREBOARD_PCT) | VALUE(L2_PCT) | RANGE_VALUES(TENSOR_PCT, FP64_PCT);
+    assert_true(range_batch_init(&batch, name, false, &fault));
+    assert_int_equal(batch.group.config.passes, 1);
+    for (size_t i = 0; i < batch.group.count; i++)
+        found |= UINT64_C(1) << batch.group.values[i];
+    if (wanted & ~found)
+        fail_msg("%s lacks values %#llx", name, (unsigned long long)(wanted & ~found));
+    assert_true(found & VALUE(FMA_PCT) || !(found & VALUE(FMA_HEAVY_PCT)));
+    config_deinit(&batch.group.config);
+}
+
+TEST(one_pass_of_a_later_run_gives_the_figures_and_what_units_fit)
+{
+    check_each_chip(check_later_run);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -226,6 +252,7 @@ int main(void)
         cmocka_unit_test(no_counter_is_deprecated),
         cmocka_unit_test(intervals_are_within_the_limits),
         cmocka_unit_test(one_launch_gives_the_main_exact_values),
+        cmocka_unit_test(one_pass_of_a_later_run_gives_the_figures_and_what_units_fit),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

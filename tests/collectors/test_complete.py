@@ -57,6 +57,8 @@ def test_kernels_that_are_launched_once_get_every_figure_in_two_runs(complete, i
         metrics = run.profile.kernel(name)["metrics"]
         for figure in "occupancy_pct", "dram_bytes_per_s", "local_load_bytes", "mean_ns":
             assert metrics[figure]["source"] == "exact"
+        for unit in "l2_pct", "tensor_pct", "fp64_pct", "fma_pct", "alu_pct":
+            assert (metrics[unit]["source"], metrics[unit]["value"]) == ("exact", 50)
         assert metrics["dram_bytes_per_s"]["value"] == 1e9
         assert metrics["mean_ns"]["value"] == 100_000
         assert run.profile.stalls(name)["source"] == "sampled"
@@ -304,6 +306,7 @@ def test_a_killed_process_is_completed_too(complete, program, instruments):
     run = complete(f"{program} start 'launch array' sync 'sleep 600' kill; exit 7")
     assert run.profile["processes"][0]["state"] == "cut_short"
     assert source(run, "array") != "unknown"
+    assert run.notes[-1] == "disabled range"  # as soon as nothing more was wanted
 
 
 def test_exact_replays_plain_launches_and_never_a_graph(complete, instruments):

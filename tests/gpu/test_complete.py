@@ -12,6 +12,8 @@ KERNELS = ["indexed_array", "scattered_read", "stream_copy", "fma_chain"]
 OCCUPANCY = "sm__warps_active.avg.pct_of_peak_sustained_active"
 LOCAL = "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum"
 DRAM = "dram__bytes.sum.per_second"
+L2 = "lts__throughput.avg.pct_of_peak_sustained_elapsed"
+FMA = "sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed"
 
 
 def once(samples):
@@ -24,7 +26,7 @@ def share_with_every_figure(run):
 
 
 def test_kernels_that_are_launched_once_get_every_figure_in_two_runs(record, samples, ncu):
-    theirs = ncu(once(samples), [OCCUPANCY, LOCAL, DRAM])
+    theirs = ncu(once(samples), [OCCUPANCY, LOCAL, DRAM, L2, FMA])
     run = record(*once(samples), options=COMPLETE)
     assert run.done.returncode == 0
     assert (run.snapshot["later_runs"], run.snapshot.get("later_runs_problem")) == (1, None)
@@ -35,6 +37,8 @@ def test_kernels_that_are_launched_once_get_every_figure_in_two_runs(record, sam
         assert kernel.function["pcs"]
         assert kernel["occupancy_pct"] == pytest.approx(reference[OCCUPANCY], abs=3)
         assert kernel["local_load_bytes"] == pytest.approx(32 * reference[LOCAL], rel=0.02)
+        assert kernel["l2_pct"] == pytest.approx(reference[L2], abs=10)
+    assert run.kernel("fma_chain")["fma_pct"] == pytest.approx(theirs["fma_chain"][0][FMA], abs=10)
     copy = run.kernel("stream_copy")["dram_bytes_per_s"]
     assert copy == pytest.approx(theirs["stream_copy"][0][DRAM], rel=0.1)
 
