@@ -76,9 +76,15 @@ def test_the_first_run_has_one_slice_and_no_launch_waits(complete):
     assert run.profile["activities"][0]["held_ns"] == 0
 
 
-def test_a_driver_that_cannot_compile_the_collectors_kernel_costs_no_figure(complete):
-    run = complete(steps("launch array"), fail="cuModuleLoadData=221")
-    assert "failed cuModuleLoadData" in run.notes
+@pytest.mark.parametrize(
+    "call", ["cuModuleLoadData", "cuModuleGetFunction", "cuLaunchKernel", "cuCtxSynchronize"]
+)
+def test_a_failure_of_the_collectors_own_kernel_costs_no_figure(complete, program, call):
+    """The collector is the first to make each of these calls."""
+    first = f"STANDIN_FAIL={call}=999@1-1 {program} start 'launch array' sync"
+    run = complete(first, steps("launch array"))
+    assert f"failed {call}" in run.notes
+    assert run.profile.launches == 1
     assert (source(run, "array"), run.profile.stalls("array")["source"]) == ("exact", "sampled")
 
 

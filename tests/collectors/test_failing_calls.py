@@ -90,7 +90,7 @@ def test_a_call_that_can_be_spared_costs_no_figure(record, call):
 
 
 @pytest.mark.parametrize("uses", ["1-1", "2", "3-4"])
-@pytest.mark.parametrize("call", sorted(set(CALLS) - NOT_CALLED))
+@pytest.mark.parametrize("call", sorted(set(CALLS) - NOT_CALLED - OF_THE_PRIMER))
 def test_a_call_that_fails_now_and_then_leaves_figures_true_or_absent(record, call, uses):
     run = record(*WORK, options=options_for(call), fail=f"{call}={UNKNOWN}@{uses}")
     assert run.stdout == "ran 40\n"
