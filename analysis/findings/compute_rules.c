@@ -12,6 +12,7 @@
 #define MEMORY_PCT     50
 
 #define DIVERGENT_THREADS 20
+#define IDLE_ISSUE_PCT    35 /* of a launch, with no samples to say what its warps wait for */
 
 #define CONVERSIONS (BLAME_BIT(BLAME_WIDENING) | BLAME_BIT(BLAME_NARROWING))
 #define ROUTINES    (BLAME_BIT(BLAME_SLOW_MATH) | BLAME_BIT(BLAME_SLOW_FP64))
@@ -86,39 +87,47 @@ static double test_slow_math(const struct evidence *evidence, struct finding *fi
 static double test_divergence(const struct evidence *evidence, struct finding *finding)
 {
     double block_threads = profile_volume(evidence->kernel->shape.block);
-    int32_t idlest = CODE_NONE;
-    double emulated = waste_active_threads(evidence, &idlest);
+    struct waste_threads emulated = waste_active_threads(evidence);
     double counted = evidence->value[METRIC_ACTIVE_THREADS];
-    double threads = isnan(counted) ? emulated : counted;
+    double threads = isnan(counted) ? emulated.mean : counted;
+    bool unsampled = isnan(counted) && !evidence->has_blame;
     bool narrow = !evidence->kernel->folded && block_threads <= DIVERGENT_THREADS;
 
     /* Fuller warps save issue slots, which a kernel that mostly waits does not lack. */
     if (!(threads <= DIVERGENT_THREADS) || is_memory_bound(evidence) || evidence->tensor ||
+        (unsampled && !(emulated.issue_pct >= IDLE_ISSUE_PCT)) ||
         (evidence->starved && !narrow &&
          evidence->stall[RECORD_STALL_LONG_SCOREBOARD] +
                  fmax(evidence->stall[RECORD_STALL_BARRIER], 0) >=
              MEMORY_PCT))
         return 0;
     rule_place(evidence,
-               isnan(emulated) || idlest == CODE_NONE ? rule_locate(evidence, BLAME_ANY).cause
-                                                      : idlest,
+               emulated.idlest == CODE_NONE ? rule_locate(evidence, BLAME_ANY).cause
+                                            : emulated.idlest,
                finding);
+    finding->suspected = unsampled;
     finding->title = "Warps run with many of their threads idle.";
     finding->evidence = rule_printf(
         evidence,
         "An instruction serves %s of 32 threads on average, and takes a whole issue slot all the "
-        "same.",
-        text_figure(threads, metric_table[METRIC_ACTIVE_THREADS].unit).text);
+        "same.%s",
+        text_figure(threads, metric_table[METRIC_ACTIVE_THREADS].unit).text,
+        unsampled ? phrase_printf(" Idle threads take about %s of a launch's slots, but there are "
+                                  "no stall samples by instruction to confirm it.",
+                                  rule_pct(emulated.issue_pct).text)
+                        .text
+                  : "");
     finding->advice =
         narrow
             ? "Launch blocks of a multiple of 32 threads: a smaller block still takes a whole warp."
             : "Give the threads of a warp the same path: sort or compact the work, so that "
               "neighbours take the same branches and loop as often.";
     finding->check =
-        isnan(counted)
+        unsampled ? rule_capture(evidence, "To settle it")
+        : isnan(counted)
             ? "Run it again: this finding should go. " RULE_TIME_DECIDES
             : "Capture it again: threads per instruction should near 32. " RULE_TIME_DECIDES;
-    return 100 * (1 - threads / OCCUPANCY_WARP_THREADS);
+    return unsampled ? emulated.issue_pct : 100 * (1 - threads / OCCUPANCY_WARP_THREADS);
 }
 
 const struct rule compute_rules[] = {

@@ -163,42 +163,57 @@ bool waste_is_ruled_out(const struct evidence *evidence, enum code_space space)
     return patterns;
 }
 
-double waste_cycles_pct(const struct evidence *evidence, enum code_space space)
+/* Turns the cycles that each warp takes of its SM into a share of the launch. */
+static double launch_pct(const struct evidence *evidence, double warp_cycles)
 {
-    const struct patterns *patterns = waste_patterns(evidence);
     const struct record_shape *shape = &evidence->kernel->shape;
     double warps = profile_blocks(evidence->kernel) *
                    ceil(profile_volume(shape->block) / OCCUPANCY_WARP_THREADS);
     double cycles = evidence->cycles_per_s * evidence->value[METRIC_MEAN_NS] / 1e9;
 
-    if (!patterns || !(cycles > 0))
+    return cycles > 0 ? fmin(100 * warps * warp_cycles / cycles, 100) : NAN;
+}
+
+double waste_cycles_pct(const struct evidence *evidence, enum code_space space)
+{
+    const struct patterns *patterns = waste_patterns(evidence);
+
+    if (!patterns)
         return NAN;
 
     struct pattern_sites all = { patterns->sites, patterns->sites + patterns->site_count };
-    return fmin(100 * warps * patterns_mean(all, space).sure_excess / cycles, 100);
+    return launch_pct(evidence, patterns_mean(all, space).sure_excess);
 }
 
-double waste_active_threads(const struct evidence *evidence, int32_t *idlest)
+struct waste_threads waste_active_threads(const struct evidence *evidence)
 {
-    const struct patterns *patterns = evidence->has_blame ? waste_patterns(evidence) : NULL;
-    double issued = 0, known = 0, threads = 0, most_idle = 0;
+    const struct patterns *patterns = waste_patterns(evidence);
+    double issued = 0, known = 0, threads = 0, most_idle = 0, idle_slots = 0;
+    int32_t idlest = CODE_NONE;
 
     for (size_t i = 0; patterns && i < evidence->code->instruction_count; i++) {
         const struct access *access = &patterns->by_instruction[i];
-        double samples = evidence->blame.by_instruction[i].issued;
+        double weight = evidence->has_blame ? evidence->blame.by_instruction[i].issued
+                                            : weight_of(evidence, access);
+        double idle = 1 - access->lanes / OCCUPANCY_WARP_THREADS;
 
         /* An access's lanes leave out those that its guard stops, which still take their slot. */
         if (evidence->code->instructions[i].space != CODE_NO_SPACE)
             continue;
-        issued += samples;
+        issued += weight;
         if (!access->has_exact_lanes)
             continue;
-        known += samples;
-        threads += samples * access->lanes;
-        if (samples * (OCCUPANCY_WARP_THREADS - access->lanes) > most_idle) {
-            most_idle = samples * (OCCUPANCY_WARP_THREADS - access->lanes);
-            *idlest = (int32_t)i;
+        known += weight;
+        threads += weight * access->lanes;
+        idle_slots += access->requests * idle;
+        if (weight * idle > most_idle) {
+            most_idle = weight * idle;
+            idlest = (int32_t)i;
         }
     }
-    return known >= ENOUGH_ISSUED && known >= KNOWN_SHARE * issued ? threads / known : NAN;
+    if (known < ENOUGH_ISSUED || known < KNOWN_SHARE * issued)
+        return (struct waste_threads){ NAN, NAN, CODE_NONE };
+    return (struct waste_threads){ threads / known,
+                                   launch_pct(evidence, idle_slots / OCCUPANCY_SCHEDULERS),
+                                   idlest };
 }

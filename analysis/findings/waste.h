@@ -36,9 +36,15 @@ bool waste_is_ruled_out(const struct evidence *evidence, enum code_space space);
  * cost, as in shared memory. */
 double waste_cycles_pct(const struct evidence *evidence, enum code_space space);
 
-/* The mean threads that an instruction serves, if emulation knows it for nearly all that samples
- * caught issuing; otherwise NAN. *idlest is the instruction that leaves most of them idle. */
-double waste_active_threads(const struct evidence *evidence, int32_t *idlest);
+struct waste_threads {
+    /* That an instruction serves, if emulation knows it for nearly all that samples caught issuing,
+     * or without samples for nearly all that it ran; otherwise NAN. */
+    double mean;
+    double issue_pct; /* the least share of a launch's issue slots that idle threads take */
+    int32_t idlest;   /* the instruction that leaves most of them idle, or CODE_NONE */
+};
+
+struct waste_threads waste_active_threads(const struct evidence *evidence);
 
 /* An instruction's pattern, which is ACCESS_NONE for CODE_NONE and if it was not emulated. */
 struct pattern_site waste_site(const struct evidence *evidence, int32_t instruction);

@@ -402,4 +402,5 @@ def test_without_counters_only_the_samples_with_such_a_fault_are_suspected(tmp_p
         ("uncoalesced", "uncoalesced", True),
         ("scattered_read", "uncoalesced", True),
         ("bank_conflicts", "bank-conflicts", True),
+        ("divergence", "divergence", True),
     }
