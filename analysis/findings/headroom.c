@@ -1,10 +1,12 @@
 #include "analysis/findings/headroom.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/code/describe.h"
+#include "analysis/code/opcode.h"
 #include "analysis/findings/rules.h"
 
 #define ENOUGH_ISSUED 20
@@ -71,6 +73,14 @@ static double load_on(enum metric_id unit, const struct code_instruction *instru
         return in_l1 && space != CODE_SHARED ? blame_words_moved(instruction) : 0;
     if (unit == METRIC_L1_PCT || unit == METRIC_SHARED_PCT)
         return in_l1 ? blame_words_moved(instruction) : 0;
+    if (unit == METRIC_TENSOR_PCT)
+        return instruction->kind == CODE_TENSOR;
+    if (unit == METRIC_FP64_PCT)
+        return instruction->kind == CODE_DOUBLE;
+    if (unit == METRIC_FMA_PCT)
+        return instruction->kind == CODE_HALF ||
+               fnmatch("@(FADD|FMUL|FFMA|IMAD)*", opcode_start(instruction->text), FNM_EXTMATCH) ==
+                   0;
     return 1;
 }
 

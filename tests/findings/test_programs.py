@@ -64,6 +64,10 @@ def test_a_full_l2_is_no_all_clear(rows):
     assert "asynchronous copies; triton_matmul.py:11" in row["headroom"]["text"]
 
 
+def test_a_pipe_is_filled_only_by_its_own_instructions(rows):
+    assert "are 100% matrix products" in rows("triton-matmul")["grouped"]["headroom"]["text"]
+
+
 def test_a_busy_kernel_is_told_what_fills_its_issue_slots(rows):
     headroom = rows("particles-sorted")["lj_force"]["headroom"]
     assert (headroom["times"], headroom["busiest"]) == (2.4, "instruction issue")
