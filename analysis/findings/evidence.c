@@ -1,11 +1,8 @@
 #include "analysis/findings/evidence.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "analysis/code/occupancy.h"
-#include "analysis/findings/triton.h"
-#include "analysis/model/library.h"
 #include "analysis/model/profile_code.h"
 #include "analysis/model/ranks.h"
 #include "analysis/util/util.h"
@@ -41,16 +38,6 @@ const struct evidence_unit evidence_units[] = {
 
 /* Of two units that are about as busy, the earlier one says more. */
 #define UNIT_PREFERENCE 0.87
-
-static enum evidence_language language_of(const struct evidence *evidence)
-{
-    if (evidence->library)
-        return EVIDENCE_GENERATED;
-    if (triton_wrote(evidence->function, evidence->code))
-        return EVIDENCE_TRITON;
-    /* Numba marks its kernels with the version of its calling convention. */
-    return strstr(evidence->function->name, "[abi:v") ? EVIDENCE_GENERATED : EVIDENCE_CUDA;
-}
 
 static void take_metrics(struct evidence *evidence)
 {
@@ -244,8 +231,8 @@ void evidence_init(struct evidence *evidence, struct profile *profile,
         .uncounted = profile->devices[kernel->device].problem != NULL,
     };
     evidence->cycles_per_s = 1e3 * evidence->device->sm_clock_khz * evidence->sm_count;
-    evidence->library = library_owns(function->name, evidence->code->facts.has_line_info);
-    evidence->language = language_of(evidence);
+    evidence->language = language_of(function, evidence->code);
+    evidence->library = evidence->language == LANGUAGE_LIBRARY;
     take_metrics(evidence);
     evidence->communication = ranks_is_communication(profile, kernel);
     take_causes(evidence, take_stalls(evidence, profile));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/findings/blame.h"
+#include "analysis/findings/language.h"
 
 /* Of a unit's peak. */
 #define EVIDENCE_ROOF_PCT      80.0
@@ -54,11 +55,7 @@ struct evidence {
     bool may_be_local;  /* its waits for memory may be for local memory, and no figure can tell */
     double highest_pct; /* of any unit as it is shown, even if it is mixed, thin or not the limit */
 
-    enum evidence_language {
-        EVIDENCE_CUDA, /* its user compiles it */
-        EVIDENCE_TRITON,
-        EVIDENCE_GENERATED, /* by a library, or by a compiler that takes none of nvcc's options */
-    } language;
+    enum language language;
     bool library; /* its user cannot edit it */
     bool communication;
     bool tensor;     /* it works on the tensor cores */

@@ -58,7 +58,8 @@ struct finding {
     uint64_t whole_ns;
     const char *next_roof; /* the unit that caps the speedup; or NULL */
 
-    /* From findings_of_all: its times are sums, and its kernel and texts are the first row's. */
+    /* From findings_of_all: its times are sums, and its kernel and texts are those of the first
+     * row that is sure of it, if any is. */
     bool across_ranks;
     bool across_shapes;
 };

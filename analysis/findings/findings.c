@@ -6,7 +6,6 @@
 
 #include "analysis/findings/headroom.h"
 #include "analysis/findings/rules.h"
-#include "analysis/findings/triton.h"
 #include "analysis/model/kernel_sums.h"
 #include "analysis/model/profile_code.h"
 
@@ -121,12 +120,11 @@ static void qualify(const struct rule *rule, const struct evidence *evidence,
                     struct finding *finding)
 {
     const struct code *code = evidence->code;
+    const char *own_advice =
+        evidence->library ? rule->library_advice : language_advice(evidence->language, rule->id);
 
-    if (evidence->library && rule->library_advice)
-        finding->advice = rule->library_advice;
-    if (evidence->language == EVIDENCE_TRITON && !rule->suits_any_language &&
-        triton_advice(rule->id))
-        finding->advice = triton_advice(rule->id);
+    if (own_advice && !rule->suits_any_language)
+        finding->advice = own_advice;
     if (finding->is_problem && evidence->kernel->dropped)
         add_evidence(evidence, finding,
                      "This form stopped early while another ran on, as after autotuning, so it may "
@@ -141,9 +139,11 @@ static void qualify(const struct rule *rule, const struct evidence *evidence,
     if (finding->is_problem && !finding->file && code->place_count)
         add_evidence(evidence, finding,
                      "Finding the line takes stall samples, which --complete fetches.");
-    if (finding->is_problem && evidence->language == EVIDENCE_CUDA && code->has_facts &&
-        !code->facts.has_line_info)
-        add_evidence(evidence, finding, "To see the line, rebuild with -lineinfo.");
+    if (finding->is_problem && !evidence->library && code->has_facts && !code->facts.has_line_info)
+        add_evidence(evidence, finding,
+                     evidence->language == LANGUAGE_NUMBA
+                         ? "To see the line, give cuda.jit lineinfo=True."
+                         : "To see the line, rebuild with -lineinfo.");
     finding->hint = finding->evidence[facts_bytes] ? finding->evidence + facts_bytes : NULL;
 }
 
@@ -238,7 +238,7 @@ const struct findings *findings_of_program(const struct profile *profile)
 static bool is_same_cause(const struct profile *profile, const struct finding *a,
                           const struct finding *b)
 {
-    return a->kernel && b->kernel && a->rule == b->rule && a->suspected == b->suspected &&
+    return a->kernel && b->kernel && a->rule == b->rule &&
            a->kernel->dropped == b->kernel->dropped &&
            profile_compare_code(&profile->functions[a->kernel->function],
                                 &profile->functions[b->kernel->function]) == 0;
@@ -251,11 +251,19 @@ static void add_problem(struct findings *all, const struct profile *profile, str
 
         if (!is_same_cause(profile, same, &more))
             continue;
+        /* A row that is sure of the cause speaks for those that suspect it. */
+        if (same->suspected && !more.suspected) {
+            struct finding earlier = *same;
+
+            *same = more;
+            more = earlier;
+        }
         same->stake_ns += more.stake_ns;
         speedup_add(same, &more);
         same->across_ranks |= more.across_ranks || same->kernel->process != more.kernel->process ||
                               same->kernel->device != more.kernel->device;
         same->across_shapes |=
+            more.across_shapes ||
             memcmp(&same->kernel->shape, &more.kernel->shape, sizeof more.kernel->shape) != 0;
         return;
     }

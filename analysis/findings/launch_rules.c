@@ -168,7 +168,7 @@ const struct rule launch_rules[] = {
         .test = test_debug_build,
         .bound = FINDINGS_DEBUG_BUILD,
         .label = "debug build",
-        .suits_any_language = true,
+        .library_advice = "This is a library's kernel, so install or build its release form.",
         .role = RULE_FIRST,
     },
     {

@@ -133,7 +133,7 @@ static double test_register_spill(const struct evidence *evidence, struct findin
     finding->advice = spill_advice(evidence);
     finding->check = rule_printf(
         evidence, "Local traffic should fall, and so will occupancy. " RULE_TIME_DECIDES "%s",
-        evidence->language == EVIDENCE_CUDA
+        evidence->language == LANGUAGE_CUDA
             ? " -Xptxas --warn-on-spills,--warning-as-error then fails any build that spills."
             : "");
     /* Where the same waits may be an array's, that is the cause to try first. */

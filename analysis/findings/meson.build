@@ -5,8 +5,9 @@ analysis_sources += files(
   'evidence.c',
   'findings.c',
   'headroom.c',
-  'latency_rules.c',
   'host_rules.c',
+  'language.c',
+  'latency_rules.c',
   'launch_rules.c',
   'memory_rules.c',
   'overview.c',
@@ -20,7 +21,6 @@ analysis_sources += files(
   'tensor.c',
   'traffic.c',
   'traffic_rules.c',
-  'triton.c',
   'verdict.c',
   'waste.c',
 )

@@ -400,3 +400,9 @@ bool library_owns(const char *name, bool has_line_info)
         pattern++;
     return (*pattern && !has_line_info) || matches(generated, name);
 }
+
+/* It marks its kernels with the version of its calling convention. */
+bool library_is_numba(const char *name)
+{
+    return strstr(name, "[abi:v");
+}

@@ -12,3 +12,6 @@ struct phrase library_describe(const char *name);
 /* Whether a kernel is a library's or a framework's compiler's, which its user cannot edit. Other
  * code with line information was built by its user, whatever it is called. */
 bool library_owns(const char *name, bool has_line_info);
+
+/* Whether Numba compiled it. */
+bool library_is_numba(const char *name);

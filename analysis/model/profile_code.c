@@ -207,7 +207,11 @@ const char *profile_code_rebuild(const struct profile_function *function, const 
 {
     const char *rebuild = describe_rebuild(code);
 
-    return rebuild && function && !code->facts.debug && library_owns(function->name, false)
+    if (!rebuild || !function)
+        return rebuild;
+    if (library_is_numba(function->name))
+        return "For source lines at full speed, give cuda.jit lineinfo=True, and no debug=True.";
+    return !code->facts.debug && library_owns(function->name, false)
                ? "Its library gives no source lines."
                : rebuild;
 }

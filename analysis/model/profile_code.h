@@ -55,5 +55,6 @@ bool profile_code_is_debug(const struct profile *profile, const struct profile_f
 /* The code's own problem, or that profile_code_load left it out; NULL if it is all there. */
 const char *profile_code_problem(const struct code *code);
 
-/* As describe_rebuild, but a library's user is not told to rebuild it. The function may be NULL. */
+/* As describe_rebuild, but only code that its user compiles gets nvcc's options. The function may
+ * be NULL. */
 const char *profile_code_rebuild(const struct profile_function *function, const struct code *code);

@@ -81,3 +81,11 @@ def test_nvccs_options_are_advised_only_for_code_that_its_user_compiles(run, onl
     assert "small-grid" in text
     assert ("indexed-array" in text) == is_users
     assert ("library's kernel" in text) != is_users
+
+
+def test_numba_gets_advice_in_its_own_terms(run, only, report):
+    stalls = {"long_scoreboard": 9000, "selected": 300}
+    local = {"local_load": 30, "local_store": 30}
+    run.kernel("_ZN8__main__4blurB2v1Ef", stalls=stalls, stack=64, **IDLE, **LARGE, **local)
+    assert "cuda.local.array" in only()["findings"][0]["advice"]
+    assert "nvcc" not in report("text")

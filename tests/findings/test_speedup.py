@@ -65,3 +65,14 @@ def test_a_programs_estimate_is_of_its_whole_span(run, report):
     copies = (100, 1 << 30, 0, 10**9)
     run.activity(span_ns=4 * 10**9, kernel_ns=10**9, copy_only_ns=10**9, to_device=copies)
     assert [(each["id"], each["speedup"]) for each in report()["findings"]] == [("copy-bound", 1.3)]
+
+
+def test_a_shape_that_is_sure_of_a_cause_speaks_for_one_that_suspects_it(run, report):
+    heavier = run.kernel("k", grid=20, launches=300, stalls={"wait": 9000, "selected": 1000})
+    lighter = run.row(heavier.function, grid=33)
+    run.launch(lighter, 100)
+    run.counters(lighter, occupancy=25, **IDLE)
+    assert [row["findings"][0]["suspected"] for row in report()["kernels"]] == [True, False]
+    (finding,) = json.loads(report("brief"))["findings"]
+    assert (finding["suspected"], finding["speedup"]) == (False, 4.0)
+    assert "With 33 blocks" in finding["evidence"]
