@@ -59,7 +59,8 @@ static void filter(struct feed *feed, struct profile *profile)
 
     bool *hidden = memory_array(profile->function_count, sizeof *hidden);
     for (size_t i = 0; i < profile->function_count; i++)
-        hidden[i] = !matches(feed, profile->functions[i].mangled);
+        hidden[i] = !matches(feed, profile->functions[i].mangled) &&
+                    !label_matches_operator(&feed->regex, feed->pattern, &profile->functions[i]);
     profile_hide(profile, hidden);
     free(hidden);
 }

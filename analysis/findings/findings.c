@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/findings/caller.h"
 #include "analysis/findings/headroom.h"
 #include "analysis/findings/rules.h"
 #include "analysis/model/kernel_sums.h"
@@ -131,6 +132,7 @@ static void qualify(const struct rule *rule, const struct evidence *evidence,
                      "not matter.");
     if (evidence->mixed_stalls && rule->reads_stalls)
         add_evidence(evidence, finding, "Those shares are of all its launch shapes together.");
+    caller_point_to(evidence, finding);
 
     size_t facts_bytes = strlen(finding->evidence);
     if (rule->reads_stalls && !code->instruction_count && !evidence->library &&

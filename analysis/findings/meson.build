@@ -1,6 +1,7 @@
 analysis_sources += files(
   'access_rules.c',
   'blame.c',
+  'caller.c',
   'compute_rules.c',
   'evidence.c',
   'findings.c',

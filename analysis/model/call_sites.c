@@ -41,7 +41,8 @@ int call_sites_compare(const struct call_frame *a, const struct call_frame *b,
     int order = compare_lines(a->user, b->user);
     if (order || grouping == CALL_BY_LINE)
         return order;
-    order = compare_text(a->operator_name, b->operator_name);
+    order = THEN(compare_lines(a->package, b->package),
+                 compare_text(a->operator_name, b->operator_name));
     return THEN(order, compare_text(a->backward, b->backward));
 }
 
@@ -128,4 +129,21 @@ size_t call_sites_of(const struct profile_kernel *kernel, enum call_grouping gro
     *ret = NULL;
     call_sites_add_row(kernel, ret, &count);
     return call_sites_merge(*ret, count, grouping);
+}
+
+struct call_share call_sites_heaviest(const struct profile_kernel *kernel, size_t *ret_count)
+{
+    struct call_share heaviest = { 0 }, *sites;
+    size_t known = 0;
+
+    for (size_t i = call_sites_of(kernel, CALL_BY_SITE, &sites); i-- > 0;) {
+        if (call_sites_compare(sites[i].frame, NULL, CALL_BY_SITE) != 0) {
+            heaviest = sites[i];
+            known++;
+        }
+    }
+    if (ret_count)
+        *ret_count = known;
+    free(sites);
+    return heaviest;
 }

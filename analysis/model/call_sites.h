@@ -6,7 +6,7 @@
 /* What two stacks must have in common to count as one. */
 enum call_grouping {
     CALL_BY_STACK,
-    CALL_BY_SITE,     /* the user's line, the operator and the backward node */
+    CALL_BY_SITE,     /* the user's line, the package's, the operator and the backward node */
     CALL_BY_LINE,     /* the user's line */
     CALL_BY_OPERATOR, /* or the backward node, outside any operator */
 };
@@ -27,3 +27,7 @@ void call_sites_add_row(const struct profile_kernel *kernel, struct call_share *
 /* A row's call sites, merged. The caller frees *ret. */
 size_t call_sites_of(const struct profile_kernel *kernel, enum call_grouping grouping,
                      struct call_share **ret);
+
+/* The call site with most of a row's time, of those that are known; its frame is NULL if none is.
+ * *ret_count, unless that is NULL, is how many are known. */
+struct call_share call_sites_heaviest(const struct profile_kernel *kernel, size_t *ret_count);

@@ -9,9 +9,11 @@
 #include "analysis/util/text.h"
 
 /* So that the line and what follows it still fit a phrase. */
-#define NAME_CHARS 36
+#define NAME_CHARS     36
+#define OPERATOR_CHARS 60
 
-const char *const call_kind_names[CALL_KIND_COUNT] = { "user", "library", "operator", "backward" };
+const char *const call_kind_names[CALL_KIND_COUNT] = { "user", "library", "operator", "backward",
+                                                       "package" };
 
 struct call_node {
     uint64_t key;
@@ -28,15 +30,18 @@ void call_frame_link(struct call_frame *frame, uint32_t id)
     frame->id = id;
     frame->depth = frame->caller ? outer->depth + 1 : 0;
     frame->user = frame->kind == CALL_USER ? frame : outer->user;
+    frame->package = frame->kind == CALL_PACKAGE ? frame
+                     : frame->kind == CALL_USER  ? NULL
+                                                 : outer->package;
     frame->backward = is_backward ? frame->function : outer->backward;
     frame->operator_name = frame->kind == CALL_OPERATOR ? frame->function
                            : is_backward                ? NULL
                                                         : outer->operator_name;
 }
 
-static struct phrase cut(const char *name)
+static struct phrase cut(const char *name, size_t chars)
 {
-    size_t bytes = text_prefix_bytes(name, NAME_CHARS);
+    size_t bytes = text_prefix_bytes(name, chars);
 
     return phrase_printf("%.*s%s", (int)bytes, name, name[bytes] ? ".." : "");
 }
@@ -44,9 +49,10 @@ static struct phrase cut(const char *name)
 struct phrase call_frame_place(const struct call_frame *frame)
 {
     if (!frame->file)
-        return cut(frame->function);
-    return frame->line ? phrase_printf("%s:%u", cut(basename(frame->file)).text, frame->line)
-                       : cut(basename(frame->file));
+        return cut(frame->function, NAME_CHARS);
+    return frame->line
+               ? phrase_printf("%s:%u", cut(basename(frame->file), NAME_CHARS).text, frame->line)
+               : cut(basename(frame->file), NAME_CHARS);
 }
 
 struct phrase call_site_place(const struct call_frame *stack)
@@ -59,10 +65,21 @@ struct phrase call_site_operator(const struct call_frame *stack)
     struct phrase name = { "" };
 
     if (stack && stack->operator_name)
-        name = phrase_printf("%s", stack->operator_name);
+        name = cut(stack->operator_name, OPERATOR_CHARS);
     if (stack && stack->backward)
-        phrase_join(&name, " in ", stack->backward);
+        phrase_join(&name, " in ", cut(stack->backward, OPERATOR_CHARS).text);
     return name;
+}
+
+struct phrase call_site_text(const struct call_frame *stack)
+{
+    struct phrase text = call_site_place(stack), operation = call_site_operator(stack);
+
+    if (stack && stack->package)
+        phrase_join(&text, " > ", call_frame_place(stack->package).text);
+    if (*operation.text)
+        phrase_join(&text, " > ", operation.text);
+    return text;
 }
 
 void call_tree_deinit(struct call_tree *tree)

@@ -13,9 +13,10 @@
 
 enum call_kind {
     CALL_USER,     /* the user's own code */
-    CALL_LIBRARY,  /* an installed package's, or the toolkit's */
+    CALL_LIBRARY,  /* a framework's, the toolkit's or the system's, or generated */
     CALL_OPERATOR, /* one of PyTorch's: "aten::mm" */
     CALL_BACKWARD, /* a node of PyTorch's autograd: "AddmmBackward0" */
+    CALL_PACKAGE,  /* Python of any other installed package, such as one of models */
     CALL_KIND_COUNT,
 };
 extern const char *const call_kind_names[CALL_KIND_COUNT]; /* as in JSON */
@@ -32,6 +33,7 @@ struct call_frame {
     uint32_t depth;
     /* Each is the innermost of its kind, from this frame outwards; or NULL. */
     const struct call_frame *user;
+    const struct call_frame *package; /* only within the user's */
     const char *operator_name, *backward;
 };
 
@@ -53,6 +55,9 @@ struct phrase call_site_place(const struct call_frame *stack);
 
 /* "aten::mm in AddmmBackward0", or either of the two; or empty. */
 struct phrase call_site_operator(const struct call_frame *stack);
+
+/* All of a call site: "train.py:22 > gpt2.py:310 > aten::addmm"; or empty. */
+struct phrase call_site_text(const struct call_frame *stack);
 
 /* Zeroed is empty. */
 struct call_tree {

@@ -6,6 +6,7 @@
 
 #include "analysis/model/library.h"
 #include "analysis/model/name.h"
+#include "analysis/model/operator_label.h"
 #include "analysis/util/memory.h"
 #include "collectors/record/symbol.h"
 
@@ -21,6 +22,7 @@ struct namesakes {
     size_t count;
     const char *name;
     const char *label;
+    const char *operator_name; /* as operator_label.h has it */
 };
 
 static int compare_names(const void *left, const void *right)
@@ -119,17 +121,29 @@ void label_functions(struct profile *profile)
     struct profile_function **sorted =
         memory_sorted(profile->functions, profile->function_count, sizeof **sorted, compare_names);
     struct namesakes *names = memory_array(profile->function_count, sizeof *names);
+    const char **operators = operator_label_find(profile);
     size_t count = 0;
 
     for (size_t i = 0; i < profile->function_count; i++) {
         if (!count || strcmp(names[count - 1].name, sorted[i]->name) != 0) {
             struct phrase label = library_describe(sorted[i]->name);
 
-            names[count++] = (struct namesakes){ &sorted[i], 0, sorted[i]->name,
-                                                 *label.text ? profile_text(profile, label.text)
-                                                             : sorted[i]->short_name };
+            names[count++] =
+                (struct namesakes){ &sorted[i], 0, sorted[i]->name,
+
+                                    .label = *label.text ? profile_text(profile, label.text)
+                                                         : sorted[i]->short_name };
         }
         names[count - 1].count++;
+        names[count - 1].operator_name = operator_label_join(
+            names[count - 1].operator_name, operators[sorted[i] - profile->functions]);
+    }
+    for (struct namesakes *each = names; each < names + count; each++) {
+        char *label = operator_label_apply(each->operator_name, each->name, each->label);
+
+        each->label = label ? profile_take(profile, label) : each->label;
+        for (size_t i = 0; i < each->count; i++)
+            each->functions[i]->has_operator_label = label != NULL;
     }
 
     for (int round = 0; round <= MOST_ADDED_WORDS + 1; round++) {
@@ -147,6 +161,7 @@ void label_functions(struct profile *profile)
         for (size_t i = 0; i < each->count; i++)
             each->functions[i]->label = each->label;
     }
+    free((void *)operators);
     free(names);
     free(sorted);
 }
@@ -174,6 +189,19 @@ static bool is_printed_form(const char *text, const char *label, const char *nam
     return true;
 }
 
+static bool matches_label(const regex_t *regex, const char *pattern, const char *label,
+                          const char *name)
+{
+    return regexec(regex, label, 0, NULL, 0) == 0 || is_printed_form(pattern, label, name);
+}
+
+bool label_matches_operator(const regex_t *regex, const char *pattern,
+                            const struct profile_function *function)
+{
+    return function->has_operator_label &&
+           matches_label(regex, pattern, function->label, function->name);
+}
+
 bool label_matches(const regex_t *regex, const char *pattern, const char *mangled)
 {
     if (symbol_matches(regex, mangled))
@@ -186,8 +214,7 @@ bool label_matches(const regex_t *regex, const char *pattern, const char *mangle
     bool matches = false;
 
     for (size_t i = 0; i < COUNT(labels); i++)
-        matches |=
-            regexec(regex, labels[i], 0, NULL, 0) == 0 || is_printed_form(pattern, labels[i], name);
+        matches |= matches_label(regex, pattern, labels[i], name);
     free(short_name);
     free(name);
     return matches;

@@ -13,3 +13,7 @@ void label_functions(struct profile *profile);
  * or the short name, or is one of those as a table prints it. The answer depends on the symbol
  * alone, so that both runs of a diff keep the same functions. */
 bool label_matches(const regex_t *regex, const char *pattern, const char *mangled);
+
+/* The same for a label that comes from an operator, which no symbol says. */
+bool label_matches_operator(const regex_t *regex, const char *pattern,
+                            const struct profile_function *function);

@@ -1,6 +1,7 @@
 analysis_sources += files(
   'call_sites.c',
   'call_tree.c',
+  'callers.c',
   'function_groups.c',
   'host.c',
   'idle.c',
@@ -12,6 +13,7 @@ analysis_sources += files(
   'metric.c',
   'name.c',
   'name_collisions.c',
+  'operator_label.c',
   'phrases.c',
   'profile.c',
   'profile_code.c',

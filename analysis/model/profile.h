@@ -90,7 +90,8 @@ struct profile_function {
     size_t kernel_count; /* with more than one shape, these stalls are of them all */
     struct profile_stalls stalls;
     struct pc_samples pcs;
-    bool was_listed; /* its snapshot had its instructions under it, and will again */
+    bool was_listed;         /* its snapshot had its instructions under it, and will again */
+    bool has_operator_label; /* its label rests on its stacks too */
 };
 
 /* How a row's exact capture stands. */

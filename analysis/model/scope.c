@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/code/store.h"
+#include "analysis/model/call_sites.h"
 #include "analysis/model/job.h"
 #include "analysis/util/memory.h"
 
@@ -120,15 +121,15 @@ struct profile *scope_processes(const struct profile *whole, const bool *chosen,
     return narrow;
 }
 
-static void mix(enum reading_source *source, const char **why)
+static void mix(enum reading_source *source, const char **why, const char *reason)
 {
     if (*source == READING_EXACT || *source == READING_SAMPLED) {
         *source = READING_MIXED;
-        *why = "it covers launches outside the range too";
+        *why = reason;
     }
 }
 
-/* Ranges hold traced launches only. */
+/* Ranges and stacks hold traced launches only. */
 static void drop_untraced(const struct profile *whole, struct profile_kernel *kernel)
 {
     uint64_t traced_ns = job_traced_kernel_ns(whole);
@@ -141,7 +142,7 @@ static void drop_untraced(const struct profile *whole, struct profile_kernel *ke
         kernel->metrics[METRIC_TIME_PCT].value = 100 * (double)kernel->total_ns / (double)traced_ns;
 }
 
-static void cut_down(const struct profile *whole, struct job_share part,
+static void cut_down(const struct profile *whole, struct job_share part, const char *why_mixed,
                      struct profile_kernel *kernel)
 {
     struct reading *mean = &kernel->metrics[METRIC_MEAN_NS];
@@ -166,7 +167,7 @@ static void cut_down(const struct profile *whole, struct job_share part,
                                   : reading->source == READING_EXACT && reading->value == 0);
 
         if (!holds_for_any)
-            mix(&reading->source, &reading->why);
+            mix(&reading->source, &reading->why, why_mixed);
     }
 }
 
@@ -194,6 +195,38 @@ static struct job_share *sum_chosen(const struct profile *whole, bool *wanted)
     return parts;
 }
 
+/* Gives it a row with only that part of its launches, and returns it; or NULL if the part is empty.
+ */
+static struct profile_kernel *add_part(struct profile *narrow, const struct profile *whole,
+                                       struct profile_kernel kernel, struct job_share part,
+                                       const char *why_mixed)
+{
+    struct profile_stalls *stalls = &narrow->functions[kernel.function].stalls;
+
+    drop_untraced(whole, &kernel);
+
+    bool partial = part.launches < kernel.launches;
+    if (partial) {
+        mix(&stalls->source, &stalls->why, why_mixed);
+        mix(&kernel.stalls.source, &kernel.stalls.why, why_mixed);
+    }
+    if (!part.launches)
+        return NULL;
+    if (partial)
+        cut_down(whole, part, why_mixed, &kernel);
+    narrow->kernels[narrow->kernel_count] = kernel;
+    return &narrow->kernels[narrow->kernel_count++];
+}
+
+/* Which of a row's stacks a range holds is not recorded, so it keeps them only if they agree. */
+static void forget_callers(struct profile_kernel *kernel)
+{
+    for (size_t i = 1; i < kernel->stack_count; i++) {
+        if (call_sites_compare(kernel->stacks[0].frame, kernel->stacks[i].frame, CALL_BY_SITE) != 0)
+            kernel->stack_count = 0;
+    }
+}
+
 struct profile *scope_ranges(const struct profile *whole, const bool *chosen, const char *title)
 {
     struct profile *narrow = borrow(whole, title);
@@ -201,24 +234,50 @@ struct profile *scope_ranges(const struct profile *whole, const bool *chosen, co
     struct job_share *parts = sum_chosen(whole, wanted);
 
     for (size_t i = 0; i < whole->kernel_count; i++) {
-        struct profile_kernel kernel = whole->kernels[i];
-        struct profile_stalls *stalls = &narrow->functions[kernel.function].stalls;
+        const struct profile_kernel *row = &whole->kernels[i];
+        struct profile_kernel *kept =
+            add_part(narrow, whole, *row, parts[i], "it covers launches outside the range too");
 
-        drop_untraced(whole, &kernel);
-
-        bool partial = parts[i].launches < kernel.launches;
-        if (partial) {
-            mix(&stalls->source, &stalls->why);
-            mix(&kernel.stalls.source, &kernel.stalls.why);
-        }
-        if (!parts[i].launches)
-            continue;
-        if (partial)
-            cut_down(whole, parts[i], &kernel);
-        narrow->kernels[narrow->kernel_count++] = kernel;
+        if (kept && kept->launches + row->untraced_launches < row->launches)
+            forget_callers(kept);
     }
     narrow->by_range = true;
     finish(narrow, wanted);
     free(parts);
+    return narrow;
+}
+
+struct profile *scope_caller(const struct profile *whole, enum callers_order order, uint64_t id,
+                             const char *title)
+{
+    struct profile *narrow = borrow(whole, title);
+    struct callers callers;
+
+    callers_init(&callers, whole, order);
+
+    size_t index = callers_find(&callers, id);
+    for (size_t i = 0; i < whole->kernel_count; i++) {
+        struct profile_kernel row = whole->kernels[i], traced = row;
+        struct job_share part = { 0 };
+        size_t count = 0;
+
+        drop_untraced(whole, &traced);
+        row.stacks = NULL;
+        row.stack_count = 0;
+        call_sites_add_row(&traced, &row.stacks, &count);
+        for (size_t k = 0; k < count; k++) {
+            if (!callers_hold(&callers, index, row.stacks[k].frame))
+                continue;
+            part.launches += row.stacks[k].launches;
+            part.total_ns += row.stacks[k].total_ns;
+            row.stacks[row.stack_count++] = row.stacks[k];
+        }
+        profile_take(narrow, row.stacks);
+        add_part(narrow, whole, row, part, "it covers other callers' launches too");
+    }
+    narrow->by_range = true;
+    narrow->range_count = 0;
+    finish(narrow, NULL);
+    callers_deinit(&callers);
     return narrow;
 }

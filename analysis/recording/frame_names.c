@@ -48,6 +48,21 @@ bool frame_names_is_library_path(const char *path)
     return matches_any(path, patterns, COUNT(patterns));
 }
 
+enum call_kind frame_names_python_kind(const char *path)
+{
+    static const char *const frameworks[] = {
+        "*-packages/@(torch|triton|jax|jaxlib|cupy*|numpy|numba*|cuda|warp|pycuda|tensorflow)/*",
+    };
+    static const char *const packages[] = { "*/@(site|dist)-packages/*", "*/.cache/huggingface/*" };
+
+    if (!frame_names_is_library_path(path))
+        return CALL_USER;
+    return matches_any(path, packages, COUNT(packages)) &&
+                   !matches_any(path, frameworks, COUNT(frameworks))
+               ? CALL_PACKAGE
+               : CALL_LIBRARY;
+}
+
 bool frame_names_is_plumbing(const char *path)
 {
     static const char *const patterns[] = {
@@ -68,17 +83,23 @@ bool frame_names_is_plumbing(const char *path)
 static char *name_operator(const char *name)
 {
     static const char *const overloads =
-        "_@(out|dim|dims|dim_*|int|self|self_*|grad_input|dtype|dtype_*|device|other|stable|values"
-        "|values_*|generator|generator_*|from|to|low|low_*|start|start_*|correction|correction_*"
-        "|src|value|vec|padding|memory_format|tensor_lr|float|unary_out|hacked_twin|input|data_"
-        "out)";
+        "_@(out|dim?(s)|int|self|grad_input|dtype|device|other|stable|value?(s)|generator|from|to"
+        "|low|start|correction|src|vec|padding|memory_format|tensor_lr|float|unary_out|hacked_twin"
+        "|input|output|two|decimals|padding_idx|no_stats|periodic|[mp]|?([nx]_)scalar"
+        "|@(dim|int|self|dtype|other|out|value|values|generator|low|start|correction|float)_*)";
+    /* Words of an operator's own name that would pass for an overload. */
+    static const char *const own =
+        "@(*affine_grid_generator|unique_dim|take_along_dim|_copy_from|_nested_get_values)";
     size_t length = name_word_bytes(name);
 
     for (size_t at = 1; at < length; at++) {
         struct phrase rest = phrase_printf("%.*s", (int)(length - at), name + at);
+        struct phrase through =
+            phrase_printf("%.*s", (int)(at + 1 + strcspn(name + at + 1, "_:")), name);
 
         if (name[at] == '_' && (isupper((unsigned char)name[at + 1]) ||
-                                fnmatch(overloads, rest.text, FNM_EXTMATCH) == 0))
+                                (fnmatch(overloads, rest.text, FNM_EXTMATCH) == 0 &&
+                                 fnmatch(own, through.text, FNM_EXTMATCH) != 0)))
             length = at;
     }
     return memory_printf("aten::%.*s", (int)length, name);

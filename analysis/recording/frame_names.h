@@ -8,6 +8,9 @@
  * user's to edit. */
 bool frame_names_is_library_path(const char *path);
 
+/* Of a Python function in that file. */
+enum call_kind frame_names_python_kind(const char *path);
+
 /* Whether a library only starts threads or passes calls on, so that its frames say nothing. */
 bool frame_names_is_plumbing(const char *path);
 

@@ -58,7 +58,7 @@ bool stack_log_add_code(struct stack_log *log, const struct record_code *code, c
     char *file = text_valid(tail + name_bytes + 1, tail_bytes - name_bytes - 1);
     APPEND(log->codes, log->code_count,
            (struct stack_log_code){ text_valid(tail, name_bytes), file,
-                                    frame_names_is_library_path(file) });
+                                    frame_names_python_kind(file) });
     return true;
 }
 

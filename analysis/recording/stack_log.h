@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <uthash.h>
 
+#include "analysis/model/call_tree.h"
 #include "collectors/record/stack.h"
 
 /* Zeroed is empty. The item with an id is at that id less 1. */
@@ -15,7 +16,7 @@ struct stack_log {
     } * objects;
     struct stack_log_code {
         char *function, *file;
-        bool is_library;
+        enum call_kind kind;
     } * codes;
     struct stack_log_frame {
         struct record_frame record;

@@ -61,11 +61,10 @@ static const struct call_frame *name_python(const struct stack_log *log, uint32_
         const struct stack_log_code *code = &log->codes[frames[i]->record.code - 1];
 
         if (!frames[i]->named)
-            frames[i]->named = call_tree_add(
-                &log->names->tree,
-                (struct call_frame){ caller, code->is_library ? CALL_LIBRARY : CALL_USER,
-                                     code->function, code->file,
-                                     .line = (uint32_t)frames[i]->record.place });
+            frames[i]->named =
+                call_tree_add(&log->names->tree,
+                              (struct call_frame){ caller, code->kind, code->function, code->file,
+                                                   .line = (uint32_t)frames[i]->record.place });
     }
     return caller;
 }

@@ -1,6 +1,7 @@
 #include "analysis/util/strbuf.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +14,15 @@ struct phrase phrase_printf(const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    vsnprintf(words.text, sizeof words.text, format, args);
+    bool is_cut = vsnprintf(words.text, sizeof words.text, format, args) >= (int)sizeof words.text;
     va_end(args);
+
+    /* Half a character would not be UTF-8. */
+    size_t last = sizeof words.text - 2;
+    while (is_cut && last > 0 && (words.text[last] & 0xc0) == 0x80)
+        last--;
+    if (is_cut && words.text[last] & 0x80)
+        words.text[last] = '\0';
     return words;
 }
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import jobs
+from support import callers, jobs
 from support.browser import Browser, Page
 from support.recording import Recording
 
@@ -212,3 +212,20 @@ def test_a_page_fits_its_window_and_every_link_leads_somewhere(show, run, source
     assert all(page.each("a", "!!document.querySelector(each.getAttribute('href'))"))
     (background,) = page.each("body", "getComputedStyle(each).backgroundColor")
     assert (int(re.search(r"\d+", background)[0]) < 128) == (scheme == "dark")
+
+
+def test_the_flame_graph_is_to_scale_and_zooms(show, warptop, tmp_path):
+    def shares():
+        boxes = page.each(".flame button", "[each.textContent, each.offsetWidth]")
+        return {name: round(100 * width / boxes[0][1]) for name, width in boxes if width}
+
+    page = show("report", callers.training(warptop, tmp_path))
+    wanted = {"train.py:30 <module>": 98, "AddmmBackward0": 50, "<script>.py:7 <b>&": 8}
+    assert shares().items() >= (wanted | {"blocks.py:88 Block.forward": 40, "sub f32": 20}).items()
+    assert not any("_call_impl" in name for name in shares())
+
+    page.click(".flame button", "train.py:20 step")
+    assert shares().items() >= {"train.py:20 step": 100, "aten::sub": 50}.items()
+    assert "AddmmBackward0" not in shares()
+    page.click(".flame button", "Every launch")
+    assert shares().items() >= wanted.items()

@@ -38,6 +38,8 @@ WALK = [
     ("Esc", TABLE),
     ("e", "Idle time ─"),
     ("Esc", TABLE),
+    ("L", r"^ LINE .*\n.Every launch"),
+    ("Esc", TABLE),
     ("F5", "─ Output"),
     ("Esc", TABLE),
     ("F4", "Filter: *$"),

@@ -51,7 +51,7 @@ EFFECTS = {
     "Invert the order": ([], "TIME▼", r"TIME▲.*\n once"),
     "Choose the columns": ([], "KERNEL", r"\[x\] TIME"),
     "Hide or show the detail pane": ([], "Stalls", r"\A(?![\s\S]*Stalls)[\s\S]*Quit"),
-    "Clear the filter, range or process": (
+    "Clear the filter, range, caller or process": (
         ["/", "f", "m", "Enter"],
         r"/fm[\s\S]*Quit",
         "copy_state",
@@ -135,7 +135,7 @@ def test_unknown_figures_sort_last_in_both_directions(dashboard, live):
 def test_sorting_by_a_hidden_column_shows_it(dashboard, live):
     screen = dashboard("view", live.folder, columns=80, rows=24)
     assert "TENSOR" not in screen.screen()
-    screen.press("F6", "End", "Up", "Enter")
+    screen.press("F6", "End", "Up", "Up", "Enter")
     screen.wait_for("TENSOR▼")
 
 

@@ -1,5 +1,6 @@
 /* Everything about the selected row, with nothing cut short: its whole name, every stall reason and
  * every note. */
+#include "analysis/output/text/callers_print.h"
 #include "analysis/output/text/diff_report.h"
 #include "tui/views/parts/advice.h"
 #include "tui/views/parts/compare.h"
@@ -9,8 +10,20 @@
 #include "tui/widgets/render_screen.h"
 
 #define TREND_LINES 4
+#define MOST_SITES  12
 
 static struct pager pager;
+
+static void draw_sites(struct text_area *pane, const struct row *row)
+{
+    struct doc doc = { 0 };
+
+    callers_print_sites(&doc, row->kernel, MOST_SITES);
+    if (!doc.count)
+        return;
+    render_screen(&doc, pane, 0);
+    text_area_line(pane);
+}
 
 static void draw_text(struct text_area *pane, const void *subject)
 {
@@ -27,6 +40,7 @@ static void draw_text(struct text_area *pane, const void *subject)
     }
     advice_panel(pane, row);
     text_area_line(pane);
+    draw_sites(pane, row);
     panel_limits(pane, row);
     text_area_line(pane);
     panel_launch(pane, row);

@@ -71,7 +71,8 @@ static void toggle_detail(struct screen *screen, int argument)
 
 static bool is_filtered(const struct screen *screen)
 {
-    return screen->rows.filter[0] || screen->narrowing.range || screen->narrowing.process;
+    return screen->rows.filter[0] || narrowing_splits_rows(&screen->narrowing) ||
+           screen->narrowing.process;
 }
 
 static void clear_filter(struct screen *screen, int argument)
@@ -79,8 +80,8 @@ static void clear_filter(struct screen *screen, int argument)
     (void)argument;
     if (screen->rows.filter[0])
         screen->rows.filter[0] = '\0';
-    else if (screen->narrowing.range)
-        screen->narrowing.range = 0;
+    else if (narrowing_splits_rows(&screen->narrowing))
+        narrowing_pick_range(&screen->narrowing, SIZE_MAX);
     else
         screen->narrowing.process = 0;
     screen_load(screen);
@@ -103,7 +104,7 @@ static const struct binding keys[] = {
     { { 'd' }, NULL, "Hide or show the detail pane", toggle_detail },
     { { KEY_ESCAPE },
       NULL,
-      "Clear the filter, range or process",
+      "Clear the filter, range, caller or process",
       clear_filter,
       .available = is_filtered },
     { { 0 } },

@@ -1,5 +1,6 @@
 tui_sources += files(
   'baseline.c',
+  'callers.c',
   'changes.c',
   'column_pickers.c',
   'details.c',

@@ -1,11 +1,13 @@
 /* report_csv.c: a profile as CSV, with a line for each kernel. */
 #include <stdlib.h>
 
+#include "analysis/model/call_sites.h"
 #include "analysis/model/job.h"
 #include "analysis/model/profile_code.h"
 #include "analysis/model/ranks.h"
 #include "analysis/output/csv/csv.h"
 #include "analysis/output/csv/writers.h"
+#include "analysis/output/json/callers_json.h"
 #include "analysis/output/text/findings_print.h"
 #include "analysis/output/text/job_phrases.h"
 #include "analysis/util/memory.h"
@@ -116,6 +118,16 @@ static void put_shared(struct csv *line, const struct shared *shared)
     csv_text(line, "run_straggler", "", shared->straggler);
 }
 
+static void put_call_site(struct csv *line, const struct profile_kernel *kernel)
+{
+    static const char *const keys[] = { "file", "line", "function", "operator" };
+    json_t *site = callers_json_site(call_sites_heaviest(kernel, NULL).frame);
+
+    for (size_t i = 0; i < COUNT(keys); i++)
+        csv_member(line, "caller_", site, keys[i]);
+    json_decref(site);
+}
+
 /* Without a kernel, the header. */
 static void write_row(const struct profile *profile, const struct profile_kernel *kernel,
                       const struct shared *shared, FILE *out)
@@ -165,6 +177,7 @@ static void write_row(const struct profile *profile, const struct profile_kernel
     csv_text(&line, "run_left_out", "", left_out);
     free(left_out);
     put_shared(&line, shared);
+    put_call_site(&line, kernel);
     fputc('\n', out);
 }
 

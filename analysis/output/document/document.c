@@ -99,6 +99,19 @@ void doc_plot(struct doc *doc, enum doc_role role, const char *label, double flo
     doc->blocks[doc->count - 1].bytes_per_s = bytes_per_s;
 }
 
+void doc_flame_graph(struct doc *doc, double weight)
+{
+    doc_begin(doc, DOC_FLAME_GRAPH, "");
+    doc->blocks[doc->count - 1].weight = weight;
+}
+
+void doc_frame(struct doc *doc, const char *kind, size_t depth, double weight)
+{
+    doc_begin(doc, DOC_FRAME, kind);
+    doc->blocks[doc->count - 1].depth = depth;
+    doc->blocks[doc->count - 1].weight = weight;
+}
+
 static struct doc_span *latest_span(const struct doc *doc)
 {
     const struct doc_block *block = &doc->blocks[doc->count - 1];

@@ -51,6 +51,10 @@ enum doc_role {
     DOC_ROOF,
     DOC_POINT,
     DOC_ESTIMATED_POINT,
+
+    /* Likewise: a flame graph's caption, and then its frames, each before those within it. */
+    DOC_FLAME_GRAPH,
+    DOC_FRAME,
     DOC_ROLE_COUNT,
 };
 
@@ -91,6 +95,8 @@ struct doc_block {
     size_t cell_count;
     bool is_hint;
     double flops_per_s, bytes_per_s; /* from doc_plot */
+    double weight;                   /* these two from doc_flame_graph and doc_frame */
+    size_t depth;
 };
 
 /* Zeroed is empty. */
@@ -127,6 +133,11 @@ void doc_section(struct doc *doc, const char *title);
 /* A point on the latest roofline; or the ridge of a roof, where the two rates are its peaks. */
 void doc_plot(struct doc *doc, enum doc_role role, const char *label, double flops_per_s,
               double bytes_per_s);
+
+/* A flame graph, and a frame of the latest. A weight is above 0, and at most that of what holds it.
+ * A frame's first span is its name, and kind is a word of the style sheet's. */
+void doc_flame_graph(struct doc *doc, double weight);
+void doc_frame(struct doc *doc, const char *kind, size_t depth, double weight);
 
 /* A field, unless text is NULL or empty. */
 void doc_field_if(struct doc *doc, const char *label, const char *text);

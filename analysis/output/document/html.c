@@ -2,6 +2,7 @@
  * sorts its tables; it can be read without that. */
 #include <math.h>
 
+#include "analysis/output/document/flame_graph.h"
 #include "analysis/output/document/markup.h"
 #include "analysis/output/document/render.h"
 #include "analysis/output/document/svg_roofline.h"
@@ -285,6 +286,8 @@ void render_html(struct doc *doc, FILE *out)
             block = put_table(&page, block);
         else if (role == DOC_ROOFLINE)
             block = svg_roofline_put(doc, block, out);
+        else if (role == DOC_FLAME_GRAPH)
+            block = flame_graph_put(doc, block, out);
         else
             put_block(&page, block);
     }

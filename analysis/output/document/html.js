@@ -1,4 +1,4 @@
-// Sorts tables, and opens the card that a link leads to.
+// Sorts tables, zooms the flame graph, and opens the card that a link leads to.
 "use strict";
 
 // A cell with a data-key sorts by that number, and any other by its text. null is unknown.
@@ -45,6 +45,12 @@ function openCard(hash) {
   if (card instanceof HTMLDetailsElement) card.open = true;
 }
 
+function zoomTo(box) {
+  for (const other of document.querySelectorAll(".zoomed")) other.classList.remove("zoomed");
+  for (; box; box = box.parentElement.closest(".flame div")) box.classList.add("zoomed");
+}
+
+document.querySelector(".flame > div")?.addEventListener("click", ({ target }) => zoomTo(target.closest("div")));
 for (const table of document.querySelectorAll(".table table")) {
   if (table.querySelector("tr + tr + tr [data-key]")) makeSortable(table);
 }

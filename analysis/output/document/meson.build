@@ -1,5 +1,6 @@
 analysis_sources += files(
   'document.c',
+  'flame_graph.c',
   'html.c',
   'markdown.c',
   'markup.c',

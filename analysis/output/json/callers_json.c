@@ -107,14 +107,25 @@ static bool read_stacks(struct schema_slot slot, json_t *value)
 
 const struct schema_codec schema_stacks = { write_stacks, .read = read_stacks };
 
+static json_t *place_to_json(const struct call_frame *frame)
+{
+    return json_pack("{ss? so ss?}", "file", frame->file, "line",
+                     to_json_count(frame->line != 0, frame->line), "function", frame->function);
+}
+
 json_t *callers_json_site(const struct call_frame *stack)
 {
     const struct call_frame none = { 0 }, *user = stack && stack->user ? stack->user : &none;
 
     stack = stack ? stack : &none;
-    return json_pack("{ss? so ss? ss? ss*}", "file", user->file, "line",
-                     to_json_count(user->line != 0, user->line), "function", user->function,
-                     "operator", stack->operator_name, "backward", stack->backward);
+
+    json_t *site = place_to_json(user);
+    if (stack->package)
+        json_object_set_new(site, "package", place_to_json(stack->package));
+    json_object_set_new(site, "operator", to_json_text(stack->operator_name));
+    if (stack->backward)
+        json_object_set_new(site, "backward", to_json_text(stack->backward));
+    return site;
 }
 
 json_t *callers_json_sites(struct schema_slot slot)

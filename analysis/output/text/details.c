@@ -5,6 +5,7 @@
 #include "analysis/code/occupancy.h"
 #include "analysis/model/job.h"
 #include "analysis/model/ranks.h"
+#include "analysis/output/text/callers_print.h"
 #include "analysis/output/text/code_print.h"
 #include "analysis/output/text/columns.h"
 #include "analysis/output/text/findings_print.h"
@@ -14,6 +15,7 @@
 #define LONGEST_NAME_CHARS 240
 #define LISTED_STALL_PCT   1.0
 #define LISTED_FLOWING_PCT 10.0
+#define MOST_SITES         3
 #define MOST_NAMED         4
 
 static bool knows(const struct profile_kernel *kernel, enum metric_id id)
@@ -302,6 +304,7 @@ void details_add(struct doc *doc, const struct profile *profile, const struct ke
         add_sum(doc, profile, sum);
     findings_add_kernel(doc, findings_of_kernel(profile, kernel));
     add_time(doc, kernel);
+    callers_print_sites(doc, kernel, MOST_SITES);
     add_resources(doc, function, kernel);
     add_occupancy(doc, kernel);
     add_stalls(doc, &stalls, kernel);

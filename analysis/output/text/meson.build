@@ -1,4 +1,5 @@
 analysis_sources += files(
+  'callers_print.c',
   'code_print.c',
   'columns.c',
   'details.c',

@@ -2,6 +2,7 @@
 
 #include "analysis/model/profile_code.h"
 #include "analysis/output/document/render.h"
+#include "analysis/output/text/callers_print.h"
 #include "analysis/output/text/columns.h"
 #include "analysis/output/text/details.h"
 #include "analysis/output/text/findings_print.h"
@@ -21,6 +22,7 @@ enum {
     DETAILED_ROWS = 12,
     DRAWN_ROWS = 200,
     LISTED_FINDINGS = 12,
+    LISTED_CALLERS = 10,
     MOST_REASONS = 16,
 };
 
@@ -109,6 +111,7 @@ void report_add(struct doc *doc, const struct profile *profile, size_t top)
     if (doc->posted && !doc->drawn)
         add_table_reasons(doc, &overview, lines);
     ranges_add_table(doc, profile);
+    callers_print_section(doc, profile, top ? top : doc->drawn ? TABLE_ROWS : LISTED_CALLERS);
     if (doc->drawn)
         roofline_add(doc, &overview, lines);
     if (doc->drawn || !doc->posted)

@@ -3,9 +3,9 @@
 #include "tui/views/views.h"
 #include "tui/widgets/text_input.h"
 
-extern const struct view changes_view, details_view, findings_view, help_view, idle_view,
-    memory_view, output_view, processes_view, quit_view, ranges_view, roofline_view, sort_view,
-    stop_view, timeline_view;
+extern const struct view callers_view, changes_view, details_view, findings_view, help_view,
+    idle_view, memory_view, output_view, processes_view, quit_view, ranges_view, roofline_view,
+    sort_view, stop_view, timeline_view;
 
 static bool is_recording(const struct screen *screen)
 {
@@ -156,6 +156,10 @@ const struct binding keys_global[] = {
       "Show copies, idle time and the latest launches by stream",
       .opens = &timeline_view },
     { { 'e' }, "Idle", "Explain the GPU's idle time, by cause and line", .opens = &idle_view },
+    { { 'L' },
+      "Callers",
+      "List GPU time by line or operator, and narrow the kernels to one",
+      .opens = &callers_view },
     { { 'n' },
       "Ranges",
       "List the NVTX ranges, and narrow the kernels to one",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/code/occupancy.h"
+#include "analysis/model/call_sites.h"
 #include "analysis/model/job.h"
 #include "analysis/model/name.h"
 #include "analysis/model/profile_code.h"
@@ -320,4 +321,41 @@ void cell_draw_change(struct line_writer out, const struct row *row, const struc
         line_right(&out, cell_change_style(&change->time),
                    change->old && change->time.verdict == TIMING_UNKNOWN ? "n/a"
                                                                          : diff_status(change));
+}
+
+/* The stack that stands for the row's heaviest line, or NULL. */
+static const struct call_frame *heaviest_line(const struct row *row, size_t *ret_count)
+{
+    struct call_share *lines;
+
+    *ret_count = call_sites_of(row->kernel, CALL_BY_LINE, &lines);
+
+    const struct call_frame *stack = *ret_count ? lines->frame : NULL;
+    free(lines);
+    return stack && stack->user ? stack : NULL;
+}
+
+struct reading cell_line(const struct row *row)
+{
+    const struct call_frame *stack = heaviest_line(row, &(size_t){ 0 });
+
+    return stack ? value_exact(stack->user->line) : (struct reading){ 0 };
+}
+
+/* A file's name gives way at its start, so that the line stays whole. */
+void cell_draw_line(struct line_writer out, const struct row *row, const struct column *column)
+{
+    size_t count;
+    const struct call_frame *stack = heaviest_line(row, &count);
+    struct phrase place = phrase_printf("%s%s", call_site_place(stack).text, count > 1 ? "+" : "");
+    const char *rest = place.text;
+
+    (void)column;
+    line_take(&out, 1);
+    if (stack && stack->user->file && line_cells(rest) > line_room(&out)) {
+        line_text(&out, STYLE_PLAIN, glyphs->ellipsis);
+        while (*rest && line_cells(rest) > line_room(&out))
+            rest += text_prefix_bytes(rest, 1);
+    }
+    line_text(&out, stack ? STYLE_PLAIN : STYLE_FAINT, stack ? rest : "n/a");
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/findings/findings.h"
+#include "analysis/model/callers.h"
 #include "tui/views/parts/advice.h"
 
 #define LAST_RANK         40
@@ -138,6 +139,19 @@ const struct column columns[] = {
         .value = cell_was,
     },
     METRIC_COLUMN("SPREAD", METRIC_STDDEV_NS, 9, 28),
+    {
+        .title = "FROM",
+        .help = "The line of the program's own code that launches most of its time. A + means that "
+                "it has other lines, which the details list. It sorts by the line's number.",
+        .narrow = { 18, 16 },
+        .wide = { 28, 27 },
+        .left = true,
+        .ascending = true,
+        .stays = true,
+        .value = cell_line,
+        .draw = cell_draw_line,
+        .relevant = callers_are_known,
+    },
     {
         .title = "GRID, BLOCK",
         .help = "The launch shape, with any dynamic shared bytes. It sorts by threads.",

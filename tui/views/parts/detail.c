@@ -2,6 +2,7 @@
 
 #include "tui/views/parts/detail.h"
 
+#include "analysis/model/call_sites.h"
 #include "analysis/model/name.h"
 #include "tui/views/parts/advice.h"
 #include "tui/views/parts/cells.h"
@@ -16,7 +17,26 @@
 #define NOTE_LINES          4
 #define MIN_NAME_CELLS      20
 
-/* A rule with the row's name, shape and waves in it. */
+/* As much of the row's heaviest call site as leaves so many cells. */
+static void draw_site(struct line_writer *out, const struct row *row, int kept_cells)
+{
+    const struct call_frame *stack = call_sites_heaviest(row->kernel, NULL).frame;
+    struct phrase forms[] = { call_site_text(stack), call_site_place(stack),
+                              call_site_place(stack) };
+
+    if (stack && stack->operator_name)
+        phrase_join(&forms[1], " > ", stack->operator_name);
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        struct phrase text = phrase_printf(" %s ", forms[i].text);
+
+        if (*forms[i].text && line_cells(text.text) + kept_cells <= line_room(out)) {
+            line_right(out, STYLE_STRONG, text.text);
+            return;
+        }
+    }
+}
+
+/* A rule with the row's name, shape, waves and call site in it. */
 static void draw_title(const struct row *row, struct rect *area)
 {
     struct line_writer out = line_title(area, "");
@@ -29,6 +49,7 @@ static void draw_title(const struct row *row, struct rect *area)
                               waves.value == 1 ? "" : "s");
     if (row->kernel->capture.passes_done)
         line_right(&out, STYLE_STRONG, " exact ");
+    draw_site(&out, row, MAX(MIN_NAME_CELLS, line_room(&out) / 4) + line_cells(shape.text));
 
     struct line_writer name = out;
     name = line_take(&name, MAX(MIN_NAME_CELLS, line_room(&out) - line_cells(shape.text)));

@@ -86,7 +86,7 @@ void notices_draw_empty(const struct screen *screen, struct text_area *pane)
         explain(pane, "No kernel matches the filter.", "Esc clears it.");
     else if (profile->failure_count > 0)
         explain(pane, "No kernel ran.", "The driver refused its launch, as above.");
-    else if (screen->narrowing.range || screen->narrowing.process)
+    else if (narrowing_splits_rows(&screen->narrowing) || screen->narrowing.process)
         explain(pane, "No kernel ran there.", "Esc shows more.");
     else if (screen->window == FEED_RECENT)
         explain(pane, "No kernel ran in the last few seconds.", "Press w for the whole run.");

@@ -49,8 +49,8 @@ static void compare_with_baseline(struct screen *screen)
     diff_deinit(&screen->diff);
     if (old)
         diff_init(&screen->diff, old, screen->narrowing.whole, OVERALL_BY_EVIDENCE);
-    /* Within a range, a row has only some of the launches that were compared. */
-    screen->columns.comparing = old && !screen->narrowing.range;
+    /* Within a range or a caller, a row has only some of the launches that were compared. */
+    screen->columns.comparing = old && !narrowing_splits_rows(&screen->narrowing);
     screen->rows.diff = screen->columns.comparing ? &screen->diff : NULL;
 }
 
