@@ -11,18 +11,27 @@
 /* In place of a profile_kernel's id. An id may also lead nowhere: --kernel hides rows. */
 #define JOB_NO_KERNEL UINT64_MAX
 
-/* What an event is: an enum record_copy_kind, or this. */
-#define JOB_KERNEL     RECORD_COPY_KIND_COUNT
-#define JOB_KIND_COUNT (JOB_KERNEL + 1)
+/* What an event is: an enum record_copy_kind, or one of these. The last three are the host's. */
+enum {
+    JOB_KERNEL = RECORD_COPY_KIND_COUNT,
+    JOB_RANGE,
+    JOB_WAIT,
+    JOB_HOLD,
+    JOB_KIND_COUNT,
+};
 extern const char *const job_kind_names[JOB_KIND_COUNT];  /* as in JSON: "to_device" */
 extern const char *const job_kind_titles[JOB_KIND_COUNT]; /* "copy to GPU" */
 
 struct job_event {
-    uint64_t start_ns; /* after the activity's events_start_ns */
+    uint64_t start_ns; /* after the start of its list */
     uint64_t duration_ns;
-    uint32_t stream;
+    uint32_t stream; /* for a range, its depth */
     uint32_t kind;
     uint64_t kernel;
+    const char *name; /* of a range */
+    /* If it stands for several neighbours: how many, and their time. Otherwise both are 0. */
+    uint32_t merged;
+    uint64_t busy_ns;
 };
 
 /* What one process did on one GPU over the whole run, whatever the profile's window. Idle means
@@ -46,15 +55,35 @@ struct job_activity {
     uint64_t events_start_ns; /* CLOCK_REALTIME */
     struct job_event *events; /* the latest, by start */
     size_t event_count;
+
+    /* By start: what came before those, ever coarser with age, and the host's events beside both.
+     */
+    uint64_t history_start_ns; /* CLOCK_REALTIME */
+    struct job_event *history;
+    size_t history_count;
+};
+
+#define JOB_FOLDED_RANGES "(other ranges)"
+
+/* For how long a range was open in one process; see record/range_time.h. */
+struct job_range_time {
+    size_t process;
+    uint64_t calls;
+    uint64_t summed_ns;
+    uint64_t wall_ns;
+    uint64_t idle_ns;
+    uint64_t held_ns;
+    uint64_t unseen_ns;
 };
 
 /* An NVTX range. Those with the same names from the outermost inwards are one, in any process. */
 struct job_range {
-    uint64_t id;       /* stays the same as a live recording grows */
-    const char *name;  /* a placeholder, if folded */
-    bool folded;       /* stands for a range's children past RECORD_MAX_RANGE_CHILDREN */
-    uint32_t depth;    /* 0 for an outermost one; what is within a range follows it directly */
-    uint64_t launches; /* these two include the ranges within it */
+    uint64_t id;        /* stays the same as a live recording grows */
+    const char *name;   /* a placeholder, if folded */
+    const char *domain; /* NULL for the default one */
+    bool folded;        /* stands for a range's children past RECORD_MAX_RANGE_CHILDREN */
+    uint32_t depth;     /* 0 for an outermost one; what is within a range follows it directly */
+    uint64_t launches;  /* these two include the ranges within it */
     uint64_t total_ns;
 
     /* What was launched with this as the innermost range; most GPU time first. */
@@ -64,6 +93,9 @@ struct job_range {
         uint64_t total_ns;
     } * kernels;
     size_t kernel_count;
+
+    struct job_range_time *times; /* none in a run that 0.1.0 recorded */
+    size_t time_count;
 };
 
 /* Launches of one shape that the driver refused. */

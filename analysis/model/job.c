@@ -8,12 +8,22 @@
 #include "analysis/util/memory.h"
 #include "analysis/util/text.h"
 
+/* Parts of a range's wall time. */
+#define LEAST_SEEN      0.1
+#define NEARLY_ALL_SEEN 0.99
+
 #define SHORT_UUID_CHARS (sizeof "GPU-5f2c81aa" - 1)
 
 const char *const job_kind_names[JOB_KIND_COUNT] = {
-    [RECORD_COPY_TO_DEVICE] = "to_device", [RECORD_COPY_TO_HOST] = "to_host",
-    [RECORD_COPY_ON_DEVICE] = "on_device", [RECORD_COPY_BETWEEN_DEVICES] = "between_devices",
-    [RECORD_COPY_MEMSET] = "memset",       [JOB_KERNEL] = "kernel",
+    [RECORD_COPY_TO_DEVICE] = "to_device",
+    [RECORD_COPY_TO_HOST] = "to_host",
+    [RECORD_COPY_ON_DEVICE] = "on_device",
+    [RECORD_COPY_BETWEEN_DEVICES] = "between_devices",
+    [RECORD_COPY_MEMSET] = "memset",
+    [JOB_KERNEL] = "kernel",
+    [JOB_RANGE] = "range",
+    [JOB_WAIT] = "wait",
+    [JOB_HOLD] = "hold",
 };
 
 const char *const job_kind_titles[JOB_KIND_COUNT] = {
@@ -23,6 +33,9 @@ const char *const job_kind_titles[JOB_KIND_COUNT] = {
     [RECORD_COPY_BETWEEN_DEVICES] = "copy between GPUs",
     [RECORD_COPY_MEMSET] = "memset",
     [JOB_KERNEL] = "kernel",
+    [JOB_RANGE] = "ranges",
+    [JOB_WAIT] = "waiting",
+    [JOB_HOLD] = "held",
 };
 
 double job_tracing_pct(const struct profile *profile)
@@ -149,9 +162,57 @@ char *job_range_path(const struct profile *profile, size_t range)
     return path;
 }
 
-uint64_t job_range_id(uint64_t parent, const char *name)
+uint64_t job_range_id(uint64_t parent, const char *name, const char *domain)
 {
-    return hash_bytes(parent, name, strlen(name));
+    uint64_t id = hash_bytes(parent, name, strlen(name));
+
+    return domain ? hash_bytes(~id, domain, strlen(domain)) : id;
+}
+
+/* A snapshot stores no more than INT64_MAX. */
+static void add_capped(uint64_t *sum, uint64_t more)
+{
+    *sum += MIN(more, INT64_MAX - *sum);
+}
+
+struct job_range_time job_range_time(const struct job_range *range)
+{
+    struct job_range_time sum = { 0 };
+
+    for (size_t i = 0; i < range->time_count; i++) {
+        const struct job_range_time *time = &range->times[i];
+
+        add_capped(&sum.calls, time->calls);
+        add_capped(&sum.summed_ns, time->summed_ns);
+        add_capped(&sum.wall_ns, time->wall_ns);
+        add_capped(&sum.idle_ns, time->idle_ns);
+        add_capped(&sum.held_ns, time->held_ns);
+        add_capped(&sum.unseen_ns, time->unseen_ns);
+    }
+    return sum;
+}
+
+bool job_ranges_are_timed(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->range_count; i++) {
+        if (profile->ranges[i].time_count)
+            return true;
+    }
+    return false;
+}
+
+struct reading job_range_idle_ns(const struct job_range *range)
+{
+    struct job_range_time time = job_range_time(range);
+    double wall_ns = (double)time.wall_ns;
+    double seen_ns = wall_ns - (double)MIN(time.unseen_ns, time.wall_ns);
+    double idle_ns = MIN((double)time.idle_ns, seen_ns);
+
+    if (!range->time_count || seen_ns < LEAST_SEEN * wall_ns)
+        return (struct reading){ .why = "the trace missed most of the time in this range" };
+    if (seen_ns >= NEARLY_ALL_SEEN * wall_ns)
+        return (struct reading){ .source = READING_EXACT, .value = idle_ns };
+    return (struct reading){ .source = READING_SAMPLED, .value = idle_ns * wall_ns / seen_ns };
 }
 
 static int compare_labels(const void *a, const void *b)

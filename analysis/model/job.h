@@ -54,8 +54,17 @@ size_t job_range_end(const struct profile *profile, size_t range);
 /* "step/forward". The caller frees it. */
 char *job_range_path(const struct profile *profile, size_t range);
 
-/* The id of a range with this name, within the one with that id, or 0. */
-uint64_t job_range_id(uint64_t parent, const char *name);
+/* The id of a range with this name and domain, within the one with that id, or 0. */
+uint64_t job_range_id(uint64_t parent, const char *name, const char *domain);
+
+/* The sum over its processes. */
+struct job_range_time job_range_time(const struct job_range *range);
+
+/* Whether any range has times. */
+bool job_ranges_are_timed(const struct profile *profile);
+
+/* Exact; or sampled, if the trace missed a notable part of the time; or unknown. */
+struct reading job_range_idle_ns(const struct job_range *range);
 
 /* Gives each process a label that no other has: its rank, or else its pid and, if need be, host. */
 void job_label_processes(struct profile *profile);

@@ -166,6 +166,16 @@ void label_functions(struct profile *profile)
     free(sorted);
 }
 
+char *label_alone(const char *mangled)
+{
+    char *name = memory_check(symbol_demangle(mangled));
+    struct phrase described = library_describe(name);
+    char *label = *described.text ? memory_strdup(described.text) : name_shorten(name);
+
+    free(name);
+    return label;
+}
+
 /* A table may cut a label at "..", and add words of the name or a #number after it. */
 static bool is_printed_form(const char *text, const char *label, const char *name)
 {

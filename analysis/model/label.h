@@ -9,6 +9,9 @@
 /* Sets each function's label and form. Functions have one label only if they have one name. */
 void label_functions(struct profile *profile);
 
+/* The label that the kernel would have, were it the only one. The caller frees it. */
+char *label_alone(const char *mangled);
+
 /* Whether a --kernel pattern, compiled as regex, picks a function: it matches the symbol, the label
  * or the short name, or is one of those as a table prints it. The answer depends on the symbol
  * alone, so that both runs of a diff keep the same functions. */

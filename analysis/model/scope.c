@@ -54,32 +54,57 @@ static void keep_shares(struct profile *narrow, struct job_range *range, bool wa
     }
 }
 
-/* Counts each range afresh from the rows that are left, and drops the empty ones. */
-static void recount_ranges(struct profile *narrow, const bool *wanted)
+static void keep_times(struct profile *narrow, struct job_range *range, bool wanted,
+                       const bool *processes)
+{
+    const struct job_range_time *times = range->times;
+    size_t count = wanted ? range->time_count : 0;
+
+    range->times = profile_array(narrow, count, sizeof *times);
+    range->time_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!processes || processes[times[i].process])
+            range->times[range->time_count++] = times[i];
+    }
+}
+
+/* Drops those with no launch and no time, unless one within them stays. */
+static void drop_empty_ranges(struct profile *narrow)
+{
+    struct job_range *end = narrow->ranges + narrow->range_count, *first = end;
+
+    for (size_t i = narrow->range_count; i-- > 0;) {
+        const struct job_range *range = &narrow->ranges[i];
+
+        if (range->launches || range->time_count || (first < end && first->depth > range->depth))
+            *--first = *range;
+    }
+    narrow->ranges = first;
+    narrow->range_count = (size_t)(end - first);
+}
+
+/* Counts each range afresh from what is left. NULL chooses all ranges, or all processes. */
+static void recount_ranges(struct profile *narrow, const bool *wanted, const bool *processes)
 {
     /* By depth: the totals of the ranges seen since the last shallower one. */
     struct job_share *inner = memory_array(narrow->range_count + 1, sizeof *inner);
-    size_t kept = 0;
 
     for (size_t i = narrow->range_count; i-- > 0;) {
         struct job_range *range = &narrow->ranges[i];
 
         keep_shares(narrow, range, !wanted || wanted[i]);
+        keep_times(narrow, range, !wanted || wanted[i], processes);
         range->launches += inner[range->depth + 1].launches;
         range->total_ns += inner[range->depth + 1].total_ns;
         inner[range->depth + 1] = (struct job_share){ 0 };
         inner[range->depth].launches += range->launches;
         inner[range->depth].total_ns += range->total_ns;
     }
-    for (size_t i = 0; i < narrow->range_count; i++) {
-        if (narrow->ranges[i].launches)
-            narrow->ranges[kept++] = narrow->ranges[i];
-    }
-    narrow->range_count = kept;
+    drop_empty_ranges(narrow);
     free(inner);
 }
 
-static void finish(struct profile *narrow, const bool *wanted_ranges)
+static void finish(struct profile *narrow, const bool *wanted_ranges, const bool *processes)
 {
     bool *unused = memory_array(narrow->function_count, sizeof *unused);
 
@@ -88,7 +113,7 @@ static void finish(struct profile *narrow, const bool *wanted_ranges)
         unused[narrow->kernels[i].function] = false;
     profile_hide(narrow, unused);
     profile_sort(narrow);
-    recount_ranges(narrow, wanted_ranges);
+    recount_ranges(narrow, wanted_ranges, processes);
     free(unused);
 }
 
@@ -117,7 +142,7 @@ struct profile *scope_processes(const struct profile *whole, const bool *chosen,
     KEEP_CHOSEN(narrow, host_gaps, host_gap_count, chosen);
     KEEP_CHOSEN(narrow, failures, failure_count, chosen);
     KEEP_CHOSEN(narrow, device_launched, device_launched_count, chosen);
-    finish(narrow, NULL);
+    finish(narrow, NULL, chosen);
     return narrow;
 }
 
@@ -242,7 +267,7 @@ struct profile *scope_ranges(const struct profile *whole, const bool *chosen, co
             forget_callers(kept);
     }
     narrow->by_range = true;
-    finish(narrow, wanted);
+    finish(narrow, wanted, NULL);
     free(parts);
     return narrow;
 }

@@ -17,6 +17,7 @@ analysis_sources += files(
   'recent.c',
   'recording.c',
   'row_metrics.c',
+  'segments.c',
   'skipped_launches.c',
   'stack_log.c',
   'stack_names.c',

@@ -32,6 +32,8 @@ struct record {
         struct record_recent recent;
         struct record_range range;
         struct record_range_row range_row;
+        struct record_range_time range_time;
+        struct record_history history;
         struct record_failure failure;
         struct record_object object;
         struct record_code code;
@@ -449,6 +451,28 @@ static bool apply_stack_row(struct process_state *state, const struct record *re
            stack_log_update(&state->stacks, &record->stack_row);
 }
 
+static bool apply_range_time(struct process_state *state, const struct record *record)
+{
+    return range_log_update_time(&state->ranges, &record->range_time, &state->recent);
+}
+
+static bool apply_history(struct process_state *state, const struct record *record)
+{
+    uint32_t device = record->history.device;
+    size_t count = record->tail_bytes / sizeof(struct record_interval);
+
+    if ((device != RECORD_HISTORY_HOST && !has_device(state, device)) ||
+        count > RECORD_HISTORY_KEPT || record->tail_bytes % sizeof(struct record_interval))
+        return false;
+
+    struct process_history *history =
+        device == RECORD_HISTORY_HOST ? &state->history : &state->devices[device]->history;
+    free(history->items);
+    *history = (struct process_history){ memory_array(count, sizeof *history->items), count };
+    memcpy(history->items, record->tail, record->tail_bytes);
+    return true;
+}
+
 static bool apply_failure(struct process_state *state, const struct record *record)
 {
     const struct record_failure *failure = &record->failure;
@@ -479,6 +503,8 @@ static bool (*const appliers[])(struct process_state *, const struct record *) =
     [RECORD_RECENT] = apply_recent,
     [RECORD_RANGE] = apply_range,
     [RECORD_RANGE_ROW] = apply_range_row,
+    [RECORD_RANGE_TIME] = apply_range_time,
+    [RECORD_HISTORY] = apply_history,
     [RECORD_FAILURE] = apply_failure,
     [RECORD_OBJECT] = apply_object,
     [RECORD_CODE] = apply_code,
@@ -534,8 +560,10 @@ void process_name_destroy(struct process_name *name)
 void process_state_deinit(struct process_state *state)
 {
     for (size_t i = 0; i < RECORD_MAX_DEVICES; i++) {
-        if (state->devices[i])
+        if (state->devices[i]) {
             free(state->devices[i]->problem);
+            free(state->devices[i]->history.items);
+        }
         free(state->devices[i]);
     }
     for (size_t i = 0; i < state->stalls_count; i++)
@@ -548,6 +576,7 @@ void process_state_deinit(struct process_state *state)
     for (size_t i = 0; i < state->failure_count; i++)
         free(state->failures[i].why);
     host_log_deinit(&state->host);
+    free(state->history.items);
     range_log_deinit(&state->ranges);
     stack_log_deinit(&state->stacks);
     recent_deinit(&state->recent);

@@ -12,6 +12,7 @@
 #include "analysis/recording/recent.h"
 #include "analysis/recording/stack_log.h"
 #include "collectors/record/exact.h"
+#include "collectors/record/history.h"
 #include "collectors/record/parameters.h"
 
 /* One for each distinct name, so that names compare by address. All three are valid UTF-8. */
@@ -22,6 +23,11 @@ struct process_name {
     UT_hash_handle hh;
 };
 
+struct process_history {
+    struct record_interval *items;
+    size_t count;
+};
+
 struct process_device {
     struct record_device record;
     char *problem; /* why there are no counters, with the remedy; NULL if there are */
@@ -30,6 +36,7 @@ struct process_device {
     struct record_activity activity;
     struct record_event events[RECORD_RECENT_KEPT];
     size_t event_count;
+    struct process_history history;
 };
 
 struct process_function {
@@ -96,6 +103,7 @@ struct process_state {
     struct range_log ranges;
     struct stack_log stacks;
     struct host_log host;
+    struct process_history history; /* of the host */
 
     struct process_name **names; /* a table that a recording's processes share */
     struct recent recent;

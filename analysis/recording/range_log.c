@@ -11,21 +11,27 @@
 void range_log_deinit(struct range_log *log)
 {
     HASH_DESTROY(log->rows, free);
-    for (size_t i = 0; i < log->count; i++)
+    for (size_t i = 0; i < log->count; i++) {
         free(log->ranges[i].name);
+        free(log->ranges[i].domain);
+    }
     free(log->ranges);
 }
 
-bool range_log_add(struct range_log *log, const struct record_range *range, const char *name,
-                   size_t name_bytes)
+bool range_log_add(struct range_log *log, const struct record_range *range, const char *names,
+                   size_t bytes)
 {
     if (range->id < log->count)
         return true;
-    if (range->id > log->count || range->id >= RECORD_MAX_RANGES ||
+    if (range->id > log->count || range->id >= RECORD_MAX_RANGES || range->domain_bytes > bytes ||
         (range->parent != RECORD_NO_RANGE && range->parent >= range->id))
         return false;
+
+    size_t name_bytes = bytes - range->domain_bytes;
+    char *domain = range->domain_bytes ? text_valid(names + name_bytes, range->domain_bytes) : NULL;
     APPEND(log->ranges, log->count,
-           (struct range_log_range){ *range, text_valid(name, name_bytes) });
+           (struct range_log_range){
+               .record = *range, .name = text_valid(names, name_bytes), .domain = domain });
     return true;
 }
 
@@ -52,6 +58,24 @@ bool range_log_update(struct range_log *log, const struct record_range_row *tota
     return true;
 }
 
+bool range_log_update_time(struct range_log *log, const struct record_range_time *time,
+                           const struct recent *recent)
+{
+    size_t slot = recent->serial % RECENT_CHECKPOINTS;
+
+    if (time->range >= log->count || (time->calls | time->summed_ns | time->wall_ns |
+                                      time->idle_ns | time->held_ns | time->unseen_ns) > INT64_MAX)
+        return false;
+
+    struct range_log_range *range = &log->ranges[time->range];
+    if (range->before[slot].serial != recent->serial) {
+        range->before[slot].serial = recent->serial;
+        range->before[slot].time = range->time;
+    }
+    range->time = *time;
+    return true;
+}
+
 struct record_range_row range_log_recent(const struct range_log_row *row,
                                          const struct recent *recent)
 {
@@ -67,4 +91,24 @@ struct record_range_row range_log_recent(const struct range_log_row *row,
         }
     }
     return since;
+}
+
+struct record_range_time range_log_recent_time(const struct range_log_range *range,
+                                               const struct recent *recent)
+{
+    const struct record_range_time *now = &range->time, *then = now;
+
+    for (uint64_t serial = recent->serial; serial > recent->serial - recent->count; serial--) {
+        if (range->before[serial % RECENT_CHECKPOINTS].serial == serial)
+            then = &range->before[serial % RECENT_CHECKPOINTS].time;
+    }
+    return (struct record_range_time){
+        .range = now->range,
+        .calls = recent_count_since(now->calls, then->calls),
+        .summed_ns = recent_count_since(now->summed_ns, then->summed_ns),
+        .wall_ns = recent_count_since(now->wall_ns, then->wall_ns),
+        .idle_ns = recent_count_since(now->idle_ns, then->idle_ns),
+        .held_ns = recent_count_since(now->held_ns, then->held_ns),
+        .unseen_ns = recent_count_since(now->unseen_ns, then->unseen_ns),
+    };
 }

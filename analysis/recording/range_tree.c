@@ -7,11 +7,11 @@
 #include "analysis/model/job.h"
 #include "analysis/util/memory.h"
 
-#define FOLDED_NAME "(other ranges)"
-
 struct node {
     struct job_range range;
     struct node *parent, *children, *next;
+    bool is_listed;
+    uint64_t wall_ns;
     UT_hash_handle hh;
 };
 
@@ -23,8 +23,8 @@ struct range_tree {
 static struct node *child_of(struct range_tree *tree, struct node *parent,
                              const struct range_log_range *source)
 {
-    const char *name = source->record.folded ? FOLDED_NAME : source->name;
-    uint64_t id = job_range_id(parent->range.id, name);
+    const char *name = source->record.folded ? JOB_FOLDED_RANGES : source->name;
+    uint64_t id = job_range_id(parent->range.id, name, source->domain);
     struct node *node;
 
     HASH_FIND(hh, tree->by_id, &id, sizeof id, node);
@@ -34,6 +34,7 @@ static struct node *child_of(struct range_tree *tree, struct node *parent,
     node->range = (struct job_range){
         .id = id,
         .name = name,
+        .domain = source->domain,
         .folded = source->record.folded,
         .depth = parent == &tree->root ? 0 : parent->range.depth + 1,
     };
@@ -47,22 +48,39 @@ static void add_share(struct node *node, struct job_share share)
 {
     APPEND(node->range.kernels, node->range.kernel_count, share);
     for (; node; node = node->parent) {
+        node->is_listed = true;
         node->range.launches += share.launches;
         node->range.total_ns += share.total_ns;
     }
 }
 
-static void add_process(struct range_tree *tree, const struct process_state *state,
+static void add_time(struct node *node, size_t process, struct record_range_time time)
+{
+    if (!time.calls && !time.wall_ns)
+        return;
+    APPEND(node->range.times, node->range.time_count,
+           (struct job_range_time){ process, time.calls, time.summed_ns, time.wall_ns, time.idle_ns,
+                                    time.held_ns, time.unseen_ns });
+    node->wall_ns += time.wall_ns;
+    for (; node; node = node->parent)
+        node->is_listed = true;
+}
+
+static void add_process(struct range_tree *tree, const struct process_state *state, size_t process,
                         uint64_t id_base, bool recent)
 {
     const struct range_log *log = &state->ranges;
     struct node **nodes = memory_array(log->count, sizeof(void *));
 
     for (size_t id = 0; id < log->count; id++) {
-        uint32_t parent = log->ranges[id].record.parent;
+        const struct range_log_range *range = &log->ranges[id];
+        struct node *parent =
+            range->record.parent == RECORD_NO_RANGE ? &tree->root : nodes[range->record.parent];
 
-        nodes[id] = child_of(tree, parent == RECORD_NO_RANGE ? &tree->root : nodes[parent],
-                             &log->ranges[id]);
+        nodes[id] = child_of(tree, parent, range);
+        if (nodes[id] != parent)
+            add_time(nodes[id], process,
+                     recent ? range_log_recent_time(range, &state->recent) : range->time);
     }
     for (const struct range_log_row *row = log->rows; row; row = row->hh.next) {
         struct record_range_row totals =
@@ -78,7 +96,8 @@ static void add_process(struct range_tree *tree, const struct process_state *sta
 
 static int compare_nodes(const struct node *a, const struct node *b)
 {
-    return THEN(ORDER(b->range.total_ns, a->range.total_ns), strcmp(a->range.name, b->range.name));
+    return THEN(ORDER(b->range.total_ns, a->range.total_ns),
+                THEN(ORDER(b->wall_ns, a->wall_ns), strcmp(a->range.name, b->range.name)));
 }
 
 static int compare_shares(const void *left, const void *right)
@@ -118,12 +137,13 @@ static void list_children(struct node *parent, struct profile *profile)
 {
     LL_SORT(parent->children, compare_nodes);
     for (struct node *node = parent->children; node; node = node->next) {
-        if (!node->range.launches)
+        if (!node->is_listed)
             continue;
 
         struct job_range *range = &profile->ranges[profile->range_count++];
         *range = node->range;
         range->name = profile_text(profile, range->name);
+        range->domain = range->domain ? profile_text(profile, range->domain) : NULL;
         if (range->kernels)
             sort_shares(range);
         list_children(node, profile);
@@ -135,14 +155,19 @@ void range_tree_fill(const struct recording *recording, bool recent, uint64_t si
 {
     struct range_tree tree = { 0 };
 
-    for (size_t i = 0; i < recording->count; i++) {
-        if (process_state_now_ns(&recording->files[i]->state) >= since_ns)
-            add_process(&tree, &recording->files[i]->state, (uint64_t)i << 32, recent);
+    for (size_t i = 0, process = 0; i < recording->count; i++) {
+        const struct process_state *state = &recording->files[i]->state;
+
+        if (process_state_now_ns(state) >= since_ns)
+            add_process(&tree, state, process, (uint64_t)i << 32, recent);
+        process += state->started;
     }
     profile->ranges = profile_array(profile, HASH_COUNT(tree.by_id), sizeof *profile->ranges);
     list_children(&tree.root, profile);
-    for (struct node *node = tree.by_id; node; node = node->hh.next)
+    for (struct node *node = tree.by_id; node; node = node->hh.next) {
         profile_take(profile, node->range.kernels);
+        profile_take(profile, node->range.times);
+    }
     HASH_DESTROY(tree.by_id, free);
     free(tree.root.range.kernels);
 }

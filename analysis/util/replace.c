@@ -102,6 +102,12 @@ static char *resolve(const char *path)
     return target;
 }
 
+static bool is_foreign(const char *path, const struct stat *file, const struct file_format *format)
+{
+    return S_ISBLK(file->st_mode) ||
+           (S_ISREG(file->st_mode) && file->st_size > 0 && !format->recognize(path));
+}
+
 /* Failures set errno, or foreign. */
 static bool draft_init(struct draft *draft, const char *path, const struct file_format *format)
 {
@@ -121,8 +127,7 @@ static bool draft_init(struct draft *draft, const char *path, const struct file_
     draft->in_place = stream >= 0 || !S_ISREG(old.st_mode);
     if (stream >= 0)
         return (draft->fd = fcntl(stream, F_DUPFD_CLOEXEC, 0)) >= 0;
-    draft->foreign = S_ISBLK(old.st_mode) ||
-                     (S_ISREG(old.st_mode) && old.st_size > 0 && !format->recognize(path));
+    draft->foreign = is_foreign(path, &old, format);
     if (draft->foreign || access(path, W_OK) != 0)
         return false;
     if (draft->in_place)
@@ -151,17 +156,53 @@ bool replace_check(const char *path, const struct file_format *format, struct er
     return ok;
 }
 
-static bool fill(struct draft *draft, const char *path, const struct file_format *format,
-                 const void *data)
-{
-    FILE *out = draft->fd < 0 ? fopen(path, "we") : fdopen(draft->fd, "w");
+struct replacement {
+    struct draft draft;
+    const char *path;
+    const struct file_format *format;
+    FILE *out;
+};
 
-    if (!out)
-        return false;
+struct replacement *replace_begin(const char *path, const struct file_format *format,
+                                  struct error *err)
+{
+    struct replacement *replacement = memory_array(1, sizeof *replacement);
+    struct draft *draft = &replacement->draft;
+
+    replacement->path = path;
+    replacement->format = format;
+    if (draft_init(draft, path, format))
+        replacement->out = draft->fd < 0 ? fopen(path, "we") : fdopen(draft->fd, "w");
+    if (!replacement->out) {
+        fail(draft, path, format, err);
+        replace_cancel(replacement);
+        return NULL;
+    }
     draft->fd = -1;
-    format->write(data, out);
-    draft->too_large =
-        !draft->in_place && format->most_bytes && ftello(out) > (off_t)format->most_bytes;
+    return replacement;
+}
+
+FILE *replace_stream(const struct replacement *replacement)
+{
+    return replacement->out;
+}
+
+void replace_cancel(struct replacement *replacement)
+{
+    if (replacement->out)
+        fclose(replacement->out);
+    draft_deinit(&replacement->draft);
+    free(replacement);
+}
+
+static bool close_stream(struct replacement *replacement)
+{
+    struct draft *draft = &replacement->draft;
+    uint64_t most_bytes = replacement->format->most_bytes;
+    FILE *out = replacement->out;
+
+    replacement->out = NULL;
+    draft->too_large = !draft->in_place && most_bytes && ftello(out) > (off_t)most_bytes;
 
     bool ok = !draft->too_large && fflush(out) == 0 && !ferror(out) &&
               (draft->in_place || fsync(fileno(out)) == 0);
@@ -172,19 +213,40 @@ static bool fill(struct draft *draft, const char *path, const struct file_format
     return ok;
 }
 
+bool replace_finish(struct replacement *replacement, struct error *err)
+{
+    struct draft *draft = &replacement->draft;
+    const struct file_format *format = replacement->format;
+    bool is_written = close_stream(replacement);
+    struct stat now;
+
+    /* Something else may have been put there since the draft was begun. Both then stay. */
+    bool is_taken = is_written && !draft->in_place && stat(draft->target, &now) == 0 &&
+                    is_foreign(draft->target, &now, format);
+    bool ok =
+        is_written && !is_taken && (draft->in_place || rename(draft->path, draft->target) == 0);
+
+    if (is_taken)
+        error_set(
+            err,
+            "will not replace %s: something else was put there meanwhile.\nThe new one is at %s.",
+            replacement->path, draft->path);
+    else if (!ok)
+        fail(draft, replacement->path, format, err);
+    draft->exists &= !ok && !is_taken;
+    replace_cancel(replacement);
+    return ok;
+}
+
 bool replace_file(const char *path, const struct file_format *format, const void *data,
                   struct error *err)
 {
-    struct draft draft;
-    bool ok = draft_init(&draft, path, format) && fill(&draft, path, format, data) &&
-              (draft.in_place || rename(draft.path, draft.target) == 0);
+    struct replacement *replacement = replace_begin(path, format, err);
 
-    if (ok)
-        draft.exists = false;
-    else
-        fail(&draft, path, format, err);
-    draft_deinit(&draft);
-    return ok;
+    if (!replacement)
+        return false;
+    format->write(data, replacement->out);
+    return replace_finish(replacement, err);
 }
 
 bool replace_same_target(const char *path, const char *other)

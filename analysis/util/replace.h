@@ -24,6 +24,14 @@ bool replace_check(const char *path, const struct file_format *format, struct er
 bool replace_file(const char *path, const struct file_format *format, const void *data,
                   struct error *err);
 
+/* As replace_file, for a file that is written over a long time: begin, write to the stream, and
+ * finish or cancel. Those two free it. path and format are borrowed until then. NULL on failure. */
+struct replacement *replace_begin(const char *path, const struct file_format *format,
+                                  struct error *err);
+FILE *replace_stream(const struct replacement *replacement);
+bool replace_finish(struct replacement *replacement, struct error *err);
+void replace_cancel(struct replacement *replacement);
+
 /* Whether two paths lead to one file, which need not exist yet. */
 bool replace_same_target(const char *path, const char *other);
 

@@ -92,6 +92,7 @@ static _Thread_local struct {
 struct launch {
     const void *handle; /* of a function, a kernel or a graph */
     struct record_shape shape;
+    CUstream stream;
 };
 
 #define SHAPE_OF(p)                                                                                \
@@ -109,12 +110,21 @@ static struct launch launch_of(enum kind kind, const CUpti_CallbackData *data)
     const cuLaunchCooperativeKernel_params *plain = data->functionParams;
 
     if (kind == LAUNCH_GRAPH)
-        return (struct launch){ .handle = graph->hGraph };
+        return (struct launch){ .handle = graph->hGraph, .stream = graph->hStream };
     if (kind != LAUNCH_CONFIGURED)
-        return (struct launch){ plain->f, SHAPE_OF(plain) };
+        return (struct launch){ plain->f, SHAPE_OF(plain), plain->hStream };
     if (!configured->config)
         return (struct launch){ .handle = configured->f };
-    return (struct launch){ configured->f, SHAPE_OF(configured->config) };
+    return (struct launch){ configured->f, SHAPE_OF(configured->config),
+                            configured->config->hStream };
+}
+
+static uint32_t range_of(enum kind kind, const CUpti_CallbackData *data)
+{
+    if (!nvtx_count())
+        return RECORD_NO_RANGE;
+    return nvtx_launching(data->context,
+                          kind == LAUNCH_UNREAD ? NULL : launch_of(kind, data).stream);
 }
 
 static struct launch_key *key_of(struct hooks *hooks, enum kind kind,
@@ -242,7 +252,7 @@ static void enter(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     call.is_untraced = goes_untraced(hooks, kind);
     if (kind >= LAUNCH_KERNEL)
         launch_table_launching(&hooks->launches, call.key, kind == LAUNCH_GRAPH, call.correlation,
-                               nvtx_current());
+                               range_of(kind, data));
     if (kind >= LAUNCH_KERNEL)
         call_sites_enter(&hooks->sites, &hooks->stacks, call.correlation,
                          kind == LAUNCH_UNREAD ? NULL : launch_of(kind, data).handle, call.key);

@@ -273,6 +273,18 @@ uint64_t gate_held_between(struct gate *gate, uint64_t from_ns, uint64_t until_n
     return held_ns;
 }
 
+bool gate_next_hold(struct gate *gate, uint64_t *next, struct gate_hold *ret)
+{
+    pthread_mutex_lock(&gate->mutex);
+    *next = MAX(*next, gate->recent_count - MIN(gate->recent_count, GATE_RECENT_HOLDS));
+
+    bool has_more = *next < gate->recent_count;
+    if (has_more)
+        *ret = gate->recent[(*next)++ % GATE_RECENT_HOLDS];
+    pthread_mutex_unlock(&gate->mutex);
+    return has_more;
+}
+
 void gate_add_hold(struct gate *gate, uint64_t hold_ns)
 {
     struct wait wait = wait_begin(gate);

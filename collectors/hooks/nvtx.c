@@ -1,327 +1,538 @@
 #include "collectors/hooks/nvtx.h"
 
-#define NVTX_NO_IMPL
 #include <errno.h>
-#include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include "collectors/record/table.h"
+#include "collectors/hooks/nvtx_events.h"
+#include "collectors/record/clock.h"
 
+#define MAX_THREADS    1024
 #define MAX_DEPTH      64
-#define MAX_NAME_BYTES 256
-#define MAX_STRINGS    65536
+#define STREAM_SLOTS   256
+#define STRETCHES_KEPT 8
 
-__attribute__((visibility("default"))) int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get);
+/* PyTorch's name for them, before the number of their GPU. */
+#define AUTOGRAD_THREAD "pt_autograd_"
 
-struct range {
-    struct nvtx_range public;
-    struct family {
-        struct range *named; /* by name */
-        struct range *folded;
-    } children;
-    _Atomic(struct range *) twin; /* the range of the same path within the profiled one */
-    UT_hash_handle hh;
+/* A thread's signal handler may have called exit with the mutex held. */
+#define FINISH_WAIT_NS (20 * CLOCK_MS)
+
+struct entry {
+    struct nvtx_label label;
+    uint64_t id;    /* of a started range; 0 for a pushed one */
+    uint32_t range; /* that of the entry below, if it makes none of its own */
+    bool is_timed;
+    struct nvtx_opening opening;
 };
 
-struct string {
-    UT_hash_handle hh;
-    char text[];
+/* It outlasts the thread while a range that it started is open. */
+struct thread {
+    atomic_bool is_taken;
+    _Atomic uint32_t innermost; /* its top entry's range + 1; 0 if it has no entry */
+    _Atomic uint32_t actions;   /* its launches and changes of range: none during backward() */
+    atomic_bool is_independent; /* it has had an outermost range of its own */
+
+    /* The thread's own. */
+    uint32_t tid;
+    bool is_autograd;
+    uint64_t stream;       /* of its latest launch */
+    struct thread *caller; /* of backward(); or NULL */
+    uint32_t caller_actions;
+
+    /* Its latest innermost ranges, of those that lasted. */
+    _Atomic uint64_t changed_ns;
+    struct stretch {
+        _Atomic uint64_t from_ns, until_ns;
+        _Atomic uint32_t range;
+    } stretches[STRETCHES_KEPT];
+
+    /* The mutex guards the rest. */
+    unsigned stretch_count;
+    bool has_exited;
+    uint32_t base;      /* the range round its entries */
+    unsigned uncounted; /* pushes past MAX_DEPTH */
+    unsigned depth;
+    /* Of all domains, in the order of their opening, so that each is inside the one before it. */
+    struct entry entries[MAX_DEPTH];
 };
 
 /* Not in the collector's state: NVTX's calls are handed no pointer, and may come before that. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct range ranges[RECORD_MAX_RANGES];
-static _Atomic uint32_t count;
-static struct family outermost;
-static struct string *strings;
-static struct range *profiled; /* from cudaProfilerStart to cudaProfilerStop */
-static atomic_bool is_profiling;
-static bool forked; /* then the mutex may be held by a thread that is gone */
+static atomic_bool is_off;
+static pthread_key_t exit_key;
+static struct thread threads[MAX_THREADS];
+static atomic_uint thread_count; /* none beyond it has ever been taken */
+static uint64_t starts;
 
-/* The open ranges of all domains, in the order of their pushes, so that each is shown inside the
- * one before it. A pop ends the latest of its own domain, which need not be the last. */
-static _Thread_local struct {
-    unsigned depth; /* those past MAX_DEPTH are only counted */
-    struct push {
-        nvtxDomainHandle_t domain;
-        const char *name;    /* NULL if it has none */
-        struct range *range; /* NULL stands for no range */
-    } pushes[MAX_DEPTH];
-} stack;
+static _Atomic uint32_t shared = RECORD_NO_RANGE;   /* the started range that threads borrow */
+static _Atomic uint32_t profiled = RECORD_NO_RANGE; /* from cudaProfilerStart to its Stop */
+static struct nvtx_opening profiled_opening;
 
-static struct range *range_at(unsigned depth)
+/* The latest thread to launch, but for autograd's: on a stream, as the hash of that plus the
+ * thread's index; and on any. */
+static _Atomic uint64_t launchers[STREAM_SLOTS];
+static _Atomic(struct thread *) latest_launcher;
+
+static _Thread_local struct thread *own;
+static _Thread_local bool has_no_room;
+
+static void identify(struct thread *thread)
 {
-    return depth ? stack.pushes[(depth < MAX_DEPTH ? depth : MAX_DEPTH) - 1].range : NULL;
+    char name[16] = "";
+
+    prctl(PR_GET_NAME, name);
+    thread->is_autograd = strncmp(name, AUTOGRAD_THREAD, strlen(AUTOGRAD_THREAD)) == 0;
+    thread->tid = (uint32_t)syscall(SYS_gettid);
 }
 
-uint32_t nvtx_count(void)
+/* The calling thread; NULL if there are too many. */
+static struct thread *self(void)
 {
-    return count;
-}
-
-const struct nvtx_range *nvtx_at(uint32_t id)
-{
-    return &ranges[id].public;
-}
-
-/* With the mutex held. NULL if there is no room. */
-static const char *keep(const char *text)
-{
-    size_t length = strnlen(text, MAX_NAME_BYTES);
-    struct string *string;
-
-    HASH_FIND(hh, strings, text, length, string);
-    if (!string && HASH_COUNT(strings) < MAX_STRINGS)
-        TABLE_NEW_TEXT(strings, text, length, string);
-    return string ? string->text : NULL;
-}
-
-/* With the mutex held. NULL if there is no room. A folded range has no name. */
-static struct range *add_range(const struct range *parent, const char *name)
-{
-    if (count == RECORD_MAX_RANGES || !(name = *name ? keep(name) : ""))
-        return NULL;
-    ranges[count].public =
-        (struct nvtx_range){ { .id = count,
-                               .parent = parent ? parent->public.record.id : RECORD_NO_RANGE,
-                               .folded = !*name },
-                             name };
-    return &ranges[count++];
-}
-
-/* With the mutex held. Once the table is full, a new range counts as its parent. */
-static struct range *child_of(struct range *parent, const char *name)
-{
-    struct family *family = parent ? &parent->children : &outermost;
-    struct range *range;
-
-    HASH_FIND(hh, family->named, name, strnlen(name, MAX_NAME_BYTES), range);
-    if (range)
-        return range;
-    if (*name && HASH_COUNT(family->named) < RECORD_MAX_RANGE_CHILDREN) {
-        if ((range = add_range(parent, name)))
-            HASH_ADD_KEYPTR(hh, family->named, range->public.name, strlen(range->public.name),
-                            range);
-    } else {
-        range = family->folded = family->folded ? family->folded : add_range(parent, "");
+    for (unsigned i = 0; !own && !has_no_room; has_no_room = ++i == MAX_THREADS) {
+        if (threads[i].is_taken || atomic_exchange(&threads[i].is_taken, true))
+            continue;
+        for (unsigned count = thread_count; count <= i;)
+            atomic_compare_exchange_weak(&thread_count, &count, i + 1);
+        own = &threads[i];
+        identify(own);
+        pthread_setspecific(exit_key, own);
     }
-    return range ? range : parent;
+    return own;
 }
 
-/* With the mutex held. */
-static struct range *twin_of(struct range *range)
-{
-    if (!range)
-        return profiled;
-    if (!range->twin) {
-        uint32_t parent = range->public.record.parent;
+static uint32_t range_of(struct thread *thread);
 
-        range->twin = child_of(twin_of(parent == RECORD_NO_RANGE ? NULL : &ranges[parent]),
-                               range->public.name);
-    }
-    return range->twin;
+/* backward() runs on the streams of the forward pass, after a launch of its own, and then blocks.
+ * So its caller is the last to have launched on the stream, until that thread does anything more.
+ */
+static struct thread *caller_of(struct thread *thread)
+{
+    if (thread->caller && thread->caller->actions == thread->caller_actions)
+        return thread->caller;
+
+    uint64_t index = launchers[thread->stream / MAX_THREADS % STREAM_SLOTS] - thread->stream;
+    thread->caller = !thread->stream       ? latest_launcher
+                     : index < MAX_THREADS ? &threads[index]
+                                           : NULL;
+    if (thread->caller && (!thread->caller->is_taken || thread->caller->is_autograd))
+        thread->caller = NULL;
+    thread->caller_actions = thread->caller ? thread->caller->actions : 0;
+    return thread->caller;
+}
+
+/* The range round a thread that has none open. thread may be NULL. */
+static uint32_t borrowed_by(struct thread *thread)
+{
+    uint32_t started = shared;
+
+    if (thread && thread == own && thread->is_autograd && caller_of(thread))
+        return range_of(thread->caller);
+    return started == RECORD_NO_RANGE || (thread && thread->is_independent) ? profiled : started;
+}
+
+static uint32_t range_of(struct thread *thread)
+{
+    uint32_t innermost = thread ? thread->innermost : 0;
+
+    return innermost ? innermost - 1 : borrowed_by(thread);
 }
 
 uint32_t nvtx_current(void)
 {
-    struct range *range = range_at(stack.depth);
+    return nvtx_count() ? range_of(self()) : RECORD_NO_RANGE;
+}
 
-    if (is_profiling) {
-        if (range && !range->twin) {
-            pthread_mutex_lock(&mutex);
-            twin_of(range);
-            pthread_mutex_unlock(&mutex);
-        }
-        range = range ? range->twin : profiled;
+uint32_t nvtx_launching(const void *context, const void *stream)
+{
+    struct thread *thread = nvtx_count() ? self() : NULL;
+
+    if (!thread)
+        return nvtx_current();
+
+    uint64_t hash = ((uintptr_t)context * 31 + (uintptr_t)stream) * UINT64_C(0x9e3779b97f4a7c15);
+    thread->stream = ((hash >> 16) + 1) * MAX_THREADS;
+    if (!thread->is_autograd) {
+        atomic_store_explicit(&launchers[thread->stream / MAX_THREADS % STREAM_SLOTS],
+                              thread->stream + (uint64_t)(thread - threads), memory_order_relaxed);
+        atomic_store_explicit(&latest_launcher, thread, memory_order_relaxed);
+        atomic_fetch_add_explicit(&thread->actions, 1, memory_order_relaxed);
     }
-    return range ? range->public.record.id : RECORD_NO_RANGE;
+    return range_of(thread);
+}
+
+static uint64_t overlap_ns(const struct stretch *stretch, uint64_t since_ns)
+{
+    uint64_t from_ns = MAX(stretch->from_ns, since_ns), until_ns = stretch->until_ns;
+
+    return until_ns > from_ns ? until_ns - from_ns : 0;
+}
+
+uint32_t nvtx_longest_since(uint64_t since_ns)
+{
+    uint32_t longest = nvtx_current();
+
+    if (!own || own->changed_ns <= since_ns)
+        return longest;
+
+    uint64_t longest_ns = clock_wall_ns() - own->changed_ns;
+    for (const struct stretch *each = own->stretches; each < own->stretches + STRETCHES_KEPT;
+         each++) {
+        if (overlap_ns(each, since_ns) > longest_ns) {
+            longest_ns = overlap_ns(each, since_ns);
+            longest = each->range;
+        }
+    }
+    return longest;
+}
+
+/* All from here to lock() need the mutex. */
+
+static void publish(struct thread *thread)
+{
+    uint32_t top = thread->depth ? thread->entries[thread->depth - 1].range : RECORD_NO_RANGE;
+    uint64_t now_ns = clock_wall_ns();
+
+    if (now_ns >= thread->changed_ns + RECORD_SHORT_GAP_NS) {
+        struct stretch *stretch = &thread->stretches[thread->stretch_count++ % STRETCHES_KEPT];
+
+        stretch->range = range_of(thread);
+        stretch->from_ns = thread->changed_ns;
+        stretch->until_ns = now_ns;
+    }
+    atomic_store_explicit(&thread->changed_ns, now_ns, memory_order_relaxed);
+    atomic_store_explicit(&thread->innermost, top + 1, memory_order_release);
+    thread->actions++;
+    if (thread->has_exited && !thread->depth) {
+        thread->has_exited = thread->is_independent = false;
+        thread->caller = NULL;
+        thread->stream = thread->uncounted = 0;
+        thread->is_taken = false;
+    }
+}
+
+/* Started ranges of one name are mostly requests that overlap, which are not within each other. */
+static bool is_like(const struct entry *entry, const struct entry *below)
+{
+    return entry->id && below->id && below->label.name &&
+           entry->label.domain == below->label.domain &&
+           strncmp(entry->label.name, below->label.name, NVTX_MAX_NAME_BYTES) == 0;
+}
+
+/* Opens the entry within the one below it. */
+static void place(struct thread *thread, unsigned index)
+{
+    struct entry *entry = &thread->entries[index];
+    uint32_t parent = index ? entry[-1].range : thread->base;
+    bool is_beside = index && entry->label.name && is_like(entry, entry - 1);
+
+    entry->range =
+        entry->label.name && !is_beside ? nvtx_names_child(parent, entry->label) : parent;
+    entry->is_timed = is_beside || entry->range != parent;
+    /* The caller's text does not last, so one that got no range has no name from here on. */
+    if (!entry->is_timed) {
+        entry->label.name = NULL;
+        return;
+    }
+    entry->label.name = nvtx_at(entry->range)->label.name;
+    entry->opening = nvtx_events_open(entry->range, thread->tid, entry->id != 0);
+}
+
+static void close_entry(const struct entry *entry, enum nvtx_event_kind kind)
+{
+    if (entry->is_timed)
+        nvtx_events_close(&entry->opening, kind);
+}
+
+/* Innermost first. */
+static void lift_from(struct thread *thread, unsigned index, enum nvtx_event_kind kind)
+{
+    for (unsigned i = thread->depth; i-- > index;)
+        close_entry(&thread->entries[i], kind);
+}
+
+static void place_from(struct thread *thread, unsigned index)
+{
+    for (unsigned i = index; i < thread->depth; i++)
+        place(thread, i);
+}
+
+static void remove_entry(struct thread *thread, unsigned index)
+{
+    struct entry *entry = &thread->entries[index];
+    /* Then the others stay where they are. */
+    bool has_twin =
+        (index && entry[-1].range == entry->range) ||
+        (index + 1 < thread->depth && entry[1].is_timed && entry[1].range == entry->range);
+
+    if (!has_twin)
+        lift_from(thread, index + 1, NVTX_EVENT_MOVE);
+    close_entry(entry, NVTX_EVENT_CLOSE);
+    memmove(entry, entry + 1, (--thread->depth - index) * sizeof *entry);
+    if (!has_twin)
+        place_from(thread, index);
+}
+
+static void rebase(struct thread *thread, uint32_t base)
+{
+    if (!thread->depth || base == thread->base)
+        return;
+    lift_from(thread, 0, NVTX_EVENT_MOVE);
+    thread->base = base;
+    place_from(thread, 0);
+    publish(thread);
+}
+
+static uint32_t innermost_started(const struct thread *thread)
+{
+    for (unsigned i = thread->depth; i-- > 0;)
+        if (thread->entries[i].id && thread->entries[i].is_timed)
+            return thread->entries[i].range;
+    return RECORD_NO_RANGE;
+}
+
+/* With different ranges started by several threads, nothing says which one a third works for. */
+static uint32_t sole_started(void)
+{
+    uint32_t sole = RECORD_NO_RANGE;
+
+    for (unsigned i = 0; i < thread_count; i++) {
+        uint32_t started = innermost_started(&threads[i]);
+
+        if (started != RECORD_NO_RANGE && sole != RECORD_NO_RANGE && started != sole)
+            return RECORD_NO_RANGE;
+        sole = started == RECORD_NO_RANGE ? sole : started;
+    }
+    return sole;
+}
+
+/* What other threads have opened within a started range leaves it as it ends. */
+static void share_started(void)
+{
+    uint32_t before = shared;
+
+    shared = sole_started();
+    for (unsigned i = 0; before != RECORD_NO_RANGE && i < thread_count; i++)
+        if (threads[i].base == before && !threads[i].is_independent)
+            rebase(&threads[i], shared == RECORD_NO_RANGE ? profiled : shared);
+}
+
+static void add_entry(struct thread *thread, struct entry entry)
+{
+    if (!thread->depth) {
+        bool is_outermost = shared == RECORD_NO_RANGE && !entry.label.domain;
+
+        thread->is_independent = thread->is_independent || entry.id || is_outermost;
+        thread->base = borrowed_by(thread);
+    }
+    thread->entries[thread->depth++] = entry;
+    place(thread, thread->depth - 1);
+    publish(thread);
+}
+
+/* Removes the entry, and tells everyone. */
+static void end_entry(struct thread *thread, unsigned index)
+{
+    bool moves_started = false;
+
+    for (unsigned i = index; i < thread->depth; i++)
+        moves_started |= thread->entries[i].id != 0;
+    remove_entry(thread, index);
+    publish(thread);
+    if (moves_started)
+        share_started();
+}
+
+/* False if ranges are not followed. host_errno is for unlock. */
+static bool lock(int *host_errno)
+{
+    if (is_off)
+        return false;
+    *host_errno = errno;
+    pthread_mutex_lock(&mutex);
+    if (!is_off)
+        return true;
+    pthread_mutex_unlock(&mutex);
+    return false;
+}
+
+static void unlock(int host_errno)
+{
+    pthread_mutex_unlock(&mutex);
+    errno = host_errno;
+}
+
+const char *nvtx_register(const char *text)
+{
+    int host_errno;
+
+    if (!text || !lock(&host_errno))
+        return NULL;
+    text = nvtx_names_keep(text);
+    unlock(host_errno);
+    return text;
+}
+
+void nvtx_push(struct nvtx_label label)
+{
+    int host_errno;
+
+    if (!lock(&host_errno))
+        return;
+    if (self() && own->depth < MAX_DEPTH && !own->uncounted)
+        add_entry(own, (struct entry){ .label = label });
+    else if (own)
+        own->uncounted++;
+    unlock(host_errno);
+}
+
+/* It ends the latest of its own domain, which need not be the last. */
+void nvtx_pop(const char *domain)
+{
+    int host_errno;
+
+    if (!own || !lock(&host_errno))
+        return;
+
+    unsigned depth = own->depth;
+    while (depth && (own->entries[depth - 1].id || own->entries[depth - 1].label.domain != domain))
+        depth--;
+    if (own->uncounted)
+        own->uncounted--;
+    else if (depth)
+        end_entry(own, depth - 1);
+    unlock(host_errno);
+}
+
+uint64_t nvtx_start(struct nvtx_label label)
+{
+    uint64_t id = 0;
+    int host_errno;
+
+    if (!lock(&host_errno))
+        return id;
+    if (self() && own->depth < MAX_DEPTH) {
+        id = ++starts * MAX_THREADS + (uint64_t)(own - threads);
+        add_entry(own, (struct entry){ .label = label, .id = id });
+        share_started();
+        own->is_independent = true;
+    }
+    unlock(host_errno);
+    return id;
+}
+
+void nvtx_end(uint64_t id)
+{
+    struct thread *thread = &threads[id % MAX_THREADS];
+    int host_errno;
+
+    if (!id || !lock(&host_errno))
+        return;
+    for (unsigned i = 0; i < thread->depth; i++)
+        if (thread->entries[i].id == id)
+            end_entry(thread, i);
+    unlock(host_errno);
+}
+
+static void leave_thread(void *context)
+{
+    struct thread *thread = context;
+    int host_errno;
+
+    own = NULL;
+    if (!lock(&host_errno))
+        return;
+    for (unsigned i = thread->depth; i-- > 0;)
+        if (!thread->entries[i].id)
+            end_entry(thread, i);
+    thread->has_exited = true;
+    publish(thread);
+    unlock(host_errno);
+}
+
+/* With the mutex held. Threads that borrow come last, since what they borrow moves. */
+static void move_all_to(uint32_t outermost)
+{
+    profiled = outermost;
+    for (unsigned i = 0; i < thread_count; i++)
+        if (threads[i].base != shared || shared == RECORD_NO_RANGE)
+            rebase(&threads[i], outermost);
+    share_started();
 }
 
 void nvtx_set_profiling(bool is_on)
 {
-    pthread_mutex_lock(&mutex);
-    if (is_on && !profiled)
-        profiled = add_range(NULL, "cudaProfilerStart");
-    is_profiling = is_on && profiled;
+    static uint32_t range = RECORD_NO_RANGE;
+    int host_errno;
+
+    nvtx_init();
+    if (!lock(&host_errno))
+        return;
+    if (is_on && range == RECORD_NO_RANGE)
+        range = nvtx_names_add_own("cudaProfilerStart");
+    if (is_on && profiled != range) {
+        profiled_opening = nvtx_events_open(range, (uint32_t)syscall(SYS_gettid), true);
+        move_all_to(range);
+    } else if (!is_on && profiled != RECORD_NO_RANGE) {
+        move_all_to(RECORD_NO_RANGE);
+        nvtx_events_close(&profiled_opening, NVTX_EVENT_CLOSE);
+    }
+    unlock(host_errno);
+}
+
+void nvtx_finish(void)
+{
+    struct timespec deadline = clock_timespec(clock_wall_ns() + FINISH_WAIT_NS);
+
+    if (is_off || pthread_mutex_timedlock(&mutex, &deadline) != 0)
+        return;
+    is_off = true;
+    for (unsigned i = 0; i < thread_count; i++)
+        lift_from(&threads[i], 0, NVTX_EVENT_CLOSE);
+    if (profiled != RECORD_NO_RANGE)
+        nvtx_events_close(&profiled_opening, NVTX_EVENT_CLOSE);
     pthread_mutex_unlock(&mutex);
 }
 
-/* With the mutex held. */
-static void place(unsigned index, nvtxDomainHandle_t domain, const char *name)
+/* The child may yet start CUDA, within the ranges of the thread that forked. If another was busy
+ * with them, they are in no state to be used. */
+static void begin_child(void)
 {
-    struct range *parent = range_at(index);
-    struct range *range = name && *name ? child_of(parent, name) : parent;
-
-    /* A folded range keeps no name, so if it has to move it counts as its parent. */
-    stack.pushes[index] =
-        (struct push){ domain, range != parent ? range->public.name : NULL, range };
-}
-
-/* These return what they would with no tool attached. */
-static int push_to(nvtxDomainHandle_t domain, const char *name)
-{
-    int host_errno = errno;
-
-    if (stack.depth < MAX_DEPTH && !forked) {
-        pthread_mutex_lock(&mutex);
-        place(stack.depth, domain, name);
-        pthread_mutex_unlock(&mutex);
+    if (is_off || pthread_mutex_trylock(&mutex) != 0) {
+        is_off = true;
+        return;
     }
-    stack.depth++;
-    errno = host_errno;
-    return NVTX_NO_PUSH_POP_TRACKING;
-}
-
-static int pop_from(nvtxDomainHandle_t domain)
-{
-    int host_errno = errno;
-    unsigned depth = stack.depth;
-
-    while (depth && depth <= MAX_DEPTH && !forked && stack.pushes[depth - 1].domain != domain)
-        depth--;
-    if (depth && depth < stack.depth) {
-        pthread_mutex_lock(&mutex);
-        for (unsigned i = depth; i < stack.depth; i++)
-            place(i - 1, stack.pushes[i].domain, stack.pushes[i].name);
-        pthread_mutex_unlock(&mutex);
+    nvtx_events_reset();
+    profiled = RECORD_NO_RANGE;
+    for (struct thread *thread = threads; thread < threads + thread_count; thread++) {
+        thread->base = RECORD_NO_RANGE;
+        if (thread == own) {
+            identify(thread);
+            place_from(thread, 0);
+        } else {
+            thread->depth = 0;
+            thread->has_exited = true;
+        }
+        publish(thread);
     }
-    stack.depth -= depth > 0;
-    errno = host_errno;
-    return NVTX_NO_PUSH_POP_TRACKING;
-}
-
-static int push(const char *name)
-{
-    return push_to(NULL, name);
-}
-
-static int pop(void)
-{
-    return pop_from(NULL);
-}
-
-struct narrow {
-    char text[MAX_NAME_BYTES];
-};
-
-/* In the program's locale; a name that it cannot encode is left empty. */
-static struct narrow narrowed(const wchar_t *name)
-{
-    int host_errno = errno;
-    struct narrow narrow = { "" };
-
-    if (name && snprintf(narrow.text, sizeof narrow.text, "%ls", name) < 0)
-        narrow.text[0] = '\0';
-    errno = host_errno;
-    return narrow;
-}
-
-static int push_wide(const wchar_t *name)
-{
-    return push(narrowed(name).text);
-}
-
-static int push_event_to(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event)
-{
-    switch (event ? event->messageType : NVTX_MESSAGE_UNKNOWN) {
-    case NVTX_MESSAGE_TYPE_ASCII:
-        return push_to(domain, event->message.ascii);
-    case NVTX_MESSAGE_TYPE_UNICODE:
-        return push_to(domain, narrowed(event->message.unicode).text);
-    case NVTX_MESSAGE_TYPE_REGISTERED:
-        return push_to(domain, (const char *)event->message.registered);
-    default:
-        return push_to(domain, NULL);
-    }
-}
-
-static int push_event(const nvtxEventAttributes_t *event)
-{
-    return push_event_to(NULL, event);
-}
-
-static nvtxStringHandle_t register_string(nvtxDomainHandle_t domain, const char *text)
-{
-    int host_errno = errno;
-
-    (void)domain;
-    if (!text || forked)
-        return NULL;
-    pthread_mutex_lock(&mutex);
-    text = keep(text);
+    shared = sole_started();
     pthread_mutex_unlock(&mutex);
-    errno = host_errno;
-    return (nvtxStringHandle_t)text;
 }
 
-static nvtxStringHandle_t register_wide_string(nvtxDomainHandle_t domain, const wchar_t *text)
+static void watch_threads(void)
 {
-    return register_string(domain, narrowed(text).text);
+    is_off = pthread_key_create(&exit_key, leave_thread) != 0 ||
+             pthread_atfork(NULL, NULL, begin_child) != 0;
 }
 
-/* One name is one domain. Some bindings take a null domain to mean that nobody is listening. */
-static nvtxDomainHandle_t create_domain(const char *name)
+void nvtx_init(void)
 {
-    nvtxStringHandle_t kept = register_string(NULL, name);
-
-    return kept ? (nvtxDomainHandle_t)kept : (nvtxDomainHandle_t)&outermost;
-}
-
-static nvtxDomainHandle_t create_wide_domain(const wchar_t *name)
-{
-    return create_domain(narrowed(name).text);
-}
-
-static void forget(void)
-{
-    forked = true;
-}
-
-static void watch_for_forks(void)
-{
-    pthread_atfork(NULL, NULL, forget);
-}
-
-#define HOOK(module, call, function)                                                               \
-    {                                                                                              \
-        NVTX_CB_MODULE_##module, NVTX_CBID_##module##_##call, (NvtxFunctionPointer)(function)      \
-    }
-
-/* Each library that was built with NVTX calls this once, for its own table. */
-int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get)
-{
-    static const struct {
-        NvtxCallbackModule module;
-        unsigned call;
-        NvtxFunctionPointer function;
-    } hooks[] = {
-        HOOK(CORE, RangePushA, push),
-        HOOK(CORE, RangePushW, push_wide),
-        HOOK(CORE, RangePushEx, push_event),
-        HOOK(CORE, RangePop, pop),
-        HOOK(CORE2, DomainRangePushEx, push_event_to),
-        HOOK(CORE2, DomainRangePop, pop_from),
-        HOOK(CORE2, DomainRegisterStringA, register_string),
-        HOOK(CORE2, DomainRegisterStringW, register_wide_string),
-        HOOK(CORE2, DomainCreateA, create_domain),
-        HOOK(CORE2, DomainCreateW, create_wide_domain),
-    };
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const NvtxExportTableCallbacks *callbacks = get(NVTX_ETID_CALLBACKS);
 
-    if (!callbacks)
-        return 0;
-    pthread_once(&once, watch_for_forks);
-    for (size_t i = 0; i < sizeof hooks / sizeof *hooks; i++) {
-        NvtxFunctionTable table = NULL;
-        unsigned size = 0;
-
-        if (callbacks->GetModuleFunctionTable(hooks[i].module, &table, &size) &&
-            hooks[i].call < size && table[hooks[i].call])
-            *table[hooks[i].call] = hooks[i].function;
-    }
-    return 1;
+    pthread_once(&once, watch_threads);
 }

@@ -1,23 +1,38 @@
-/* nvtx.h: the NVTX ranges that the program's threads push and pop. NVTX calls this library
- * directly, with no CUPTI between, so ranges opened before CUDA starts are known too. */
+/* nvtx.h: the NVTX ranges that each of the program's threads is within. NVTX calls this library
+ * directly, with no CUPTI between, so ranges opened before CUDA starts are known too.
+ *
+ * A thread is within the ranges that it has pushed or started. Round those are, in order of choice:
+ * - for one of PyTorch's autograd threads, the ranges of the thread that called backward();
+ * - for a thread that has no outermost ranges of its own, a range that another thread has started;
+ * - the range from cudaProfilerStart to cudaProfilerStop. */
 #pragma once
 
-#include <stdbool.h>
+#include "collectors/hooks/nvtx_names.h"
 
-#include "collectors/record/format.h"
+/* These three take no lock. */
 
 /* The calling thread's innermost range, or RECORD_NO_RANGE. */
 uint32_t nvtx_current(void);
+
+/* The same, for a launch: who launches on which stream tells whose work autograd is doing. */
+uint32_t nvtx_launching(const void *context, const void *stream);
+
+/* The range that has been the calling thread's innermost for most of the time since then (wall
+ * clock), or RECORD_NO_RANGE. */
+uint32_t nvtx_longest_since(uint64_t since_ns);
 
 /* For cudaProfilerStart and Stop. In between, the launches and ranges of every thread are within
  * one outermost range. */
 void nvtx_set_profiling(bool is_on);
 
-struct nvtx_range {
-    struct record_range record;
-    const char *name;
-};
+/* For the worker, at the end: closes every range, and follows no more. */
+void nvtx_finish(void);
 
-/* Ranges never change, and any thread may read those below the count. */
-uint32_t nvtx_count(void);
-const struct nvtx_range *nvtx_at(uint32_t id);
+/* For nvtx_injection.c. A label with a NULL name makes no range. They leave errno alone. */
+
+void nvtx_init(void); /* before the rest */
+const char *nvtx_register(const char *text);
+void nvtx_push(struct nvtx_label label);
+void nvtx_pop(const char *domain);
+uint64_t nvtx_start(struct nvtx_label label);
+void nvtx_end(uint64_t id); /* on any thread */

@@ -48,9 +48,20 @@ struct collector {
             struct record_device device;
             struct record_activity activity;
             uint64_t events;
+            uint64_t oldest_ns; /* the start of the oldest of those, or of its history */
         } gpus[RECORD_MAX_DEVICES];
         struct record_event events[RECORD_RECENT_KEPT]; /* scratch */
+        struct history history;                         /* likewise */
+        uint64_t host_intervals;
     } serializer;
+
+    /* segments.c */
+    struct segments {
+        uint64_t written, read; /* the viewer removes those that it has read */
+        size_t unread_bytes, bytes[RECORD_MOST_UNREAD_SEGMENTS];
+        uint32_t names; /* that have been written */
+        int error;
+    } segments;
 
     struct mux mux;
     struct single single;

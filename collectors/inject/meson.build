@@ -3,6 +3,7 @@ cc.has_header('xxhash.h', required: true)
 
 inject_sources = files(
   'recorder.c',
+  'segments.c',
   'serialize.c',
   'serialize_stacks.c',
   'worker.c',

@@ -183,17 +183,23 @@ void recorder_commit(struct recorder *recorder)
     }
 }
 
+bool recorder_store(struct recorder *recorder, const char *name, const void *bytes, size_t size)
+{
+    int fd = put_file(recorder, name, bytes, size);
+
+    if (fd < 0)
+        errno = recorder->error;
+    return fd >= 0 && close(fd) == 0;
+}
+
 bool recorder_store_cubin(void *context, uint64_t crc, const uint8_t *bytes, size_t size)
 {
     struct recorder *recorder = context;
     char name[32];
 
     snprintf(name, sizeof name, RECORD_CUBIN_FORMAT, (unsigned long long)crc);
-    if (faccessat(recorder->folder, name, F_OK, 0) == 0)
-        return true;
-
-    int fd = put_file(recorder, name, bytes, size);
-    return fd >= 0 && close(fd) == 0;
+    return faccessat(recorder->folder, name, F_OK, 0) == 0 ||
+           recorder_store(recorder, name, bytes, size);
 }
 
 size_t recorder_take_requests(struct recorder *recorder, struct record_request *ret, size_t most)

@@ -35,6 +35,9 @@ void recorder_add(struct recorder *recorder, enum record_type type, const void *
                   size_t fixed_bytes, const void *tail, size_t tail_bytes);
 void recorder_commit(struct recorder *recorder);
 
+/* Adds a whole file to the folder, or fails with errno set. */
+bool recorder_store(struct recorder *recorder, const char *name, const void *bytes, size_t size);
+
 /* For modules_store. */
 bool recorder_store_cubin(void *recorder, uint64_t crc, const uint8_t *bytes, size_t size);
 

@@ -7,6 +7,7 @@
 
 #include "collectors/hooks/nvml_guard.h"
 #include "collectors/hooks/nvtx.h"
+#include "collectors/inject/segments.h"
 #include "collectors/record/redact.h"
 #include "collectors/sampling/exact.h"
 #include "collectors/totals/cutoff.h"
@@ -48,12 +49,51 @@ static bool is_due(const struct collector *collector, bool *changed)
     return due;
 }
 
+static void add_history(struct collector *collector, uint32_t device)
+{
+    const struct history *history = &collector->serializer.history;
+    struct record_history record = { .device = device };
+
+    if (history->count)
+        ADD_TAIL(RECORD_HISTORY, &record, history->items, history->count * sizeof *history->items);
+}
+
+/* count is how many events the serializer's scratch has had. */
+static void add_events(struct collector *collector, const struct gpu *gpu, uint64_t count)
+{
+    struct serializer *serializer = &collector->serializer;
+    struct record_recent recent = { .device = gpu->device.ordinal };
+    const struct record_event *events = serializer->events;
+
+    ADD_TAIL(RECORD_RECENT, &recent, events, MIN(count, RECORD_RECENT_KEPT) * sizeof *events);
+    timeline_earlier(&gpu->timeline, &serializer->history);
+    add_history(collector, recent.device);
+    serializer->gpus[recent.device].oldest_ns =
+        serializer->history.count ? serializer->history.items[0].start_ns : 0;
+}
+
+/* As far back as the GPUs' histories go. */
+static void add_host_history(struct collector *collector)
+{
+    struct serializer *serializer = &collector->serializer;
+    struct history *history = &collector->totals.events.history;
+    uint64_t since_ns = UINT64_MAX;
+
+    if (!collector->recorder.rewriting && history->added == serializer->host_intervals)
+        return;
+    GPUS_EACH(gpu, &collector->totals)
+        if (serializer->gpus[gpu->device.ordinal].events)
+            since_ns = MIN(since_ns, serializer->gpus[gpu->device.ordinal].oldest_ns);
+    serializer->host_intervals = history->added;
+    serializer->history = *history;
+    history_compact(&serializer->history, since_ns == UINT64_MAX ? 0 : since_ns);
+    add_history(collector, RECORD_HISTORY_HOST);
+}
+
 static void add_activity(struct collector *collector, const struct gpu *gpu, bool with_events)
 {
     struct written_gpu *written = &collector->serializer.gpus[gpu->device.ordinal];
     struct record_activity activity = timeline_activity(&gpu->timeline);
-    struct record_event *events = collector->serializer.events;
-    struct record_recent recent = { .device = gpu->device.ordinal };
 
     activity.device = gpu->device.ordinal;
     if (collector->recorder.rewriting ||
@@ -63,9 +103,9 @@ static void add_activity(struct collector *collector, const struct gpu *gpu, boo
     if (!with_events)
         return;
 
-    uint64_t count = timeline_latest(&gpu->timeline, events);
+    uint64_t count = timeline_latest(&gpu->timeline, collector->serializer.events);
     if (collector->recorder.rewriting || count != written->events)
-        ADD_TAIL(RECORD_RECENT, &recent, events, MIN(count, RECORD_RECENT_KEPT) * sizeof *events);
+        add_events(collector, gpu, count);
     written->events = count;
 }
 
@@ -124,13 +164,28 @@ static void add_rows(struct collector *collector)
     }
 }
 
+static void add_range(struct collector *collector, const struct nvtx_range *range)
+{
+    char names[2 * NVTX_MAX_NAME_BYTES + 1];
+
+    snprintf(names, sizeof names, "%s%s", range->label.name,
+             range->label.domain ? range->label.domain : "");
+    ADD_TEXT(RECORD_RANGE, &range->record, names);
+}
+
 static void add_ranges(struct collector *collector)
 {
     uint32_t id = collector->recorder.rewriting ? 0 : collector->serializer.ranges;
 
     for (; id < nvtx_count(); id++)
-        ADD_TEXT(RECORD_RANGE, &nvtx_at(id)->record, nvtx_at(id)->name);
+        add_range(collector, nvtx_at(id));
     collector->serializer.ranges = id;
+    for (id = 0; id < collector->serializer.ranges; id++) {
+        struct range_time *time = &collector->totals.range_times.by_id[id];
+
+        if (is_due(collector, &time->changed) && (time->record.calls || time->record.wall_ns))
+            ADD(RECORD_RANGE_TIME, &time->record);
+    }
     TABLE_EACH(total, collector->totals.rows.by_range)
         if (is_due(collector, &total->changed))
             ADD(RECORD_RANGE_ROW, &total->record);
@@ -261,6 +316,8 @@ static void write_batch(struct collector *collector, enum serialize_kind kind)
     GPUS_EACH(gpu, &collector->totals)
         add_activity(collector, gpu, with_bulk);
     add_ranges(collector);
+    if (with_bulk)
+        add_host_history(collector);
     add_host(collector);
     add_failures(collector);
     add_stalls(collector, with_bulk);
@@ -280,6 +337,8 @@ void serialize(struct collector *collector, enum serialize_kind kind)
     if (recorder->error == EFBIG)
         write_batch(collector, kind); /* a whole one, this time */
     report_error(&collector->serializer, recorder->error, ended);
+    if (kind != SERIALIZE_QUICK)
+        segments_write(collector, ended);
     /* Compacted second, so that the end is safe even if there is no room for a new file. */
     if (ended) {
         recorder->must_rewrite = true;

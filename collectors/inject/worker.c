@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "collectors/hooks/exit_hooks.h"
+#include "collectors/hooks/nvtx.h"
 #include "collectors/inject/serialize.h"
 #include "collectors/record/thread.h"
 #include "collectors/sampling/bursts.h"
@@ -261,6 +262,7 @@ static void wind_down(struct collector *collector, uint64_t drain_ns)
     if (collector->worker.is_collecting) {
         single_finish(&collector->single);
         mux_finish(mux, drain_ns);
+        nvtx_finish();
         trace_consumer_collect_all(mux->totals);
         stale_samples_settle(mux->totals);
         row_stalls_settle(mux->totals);

@@ -68,6 +68,8 @@ enum record_type {
     RECORD_PARAMETERS = 50, /* record/parameters.h */
     RECORD_JOINED = 60,     /* record/exact.h */
     RECORD_LATER_RUNS,
+    RECORD_RANGE_TIME = 40, /* record/range_time.h */
+    RECORD_HISTORY,         /* record/history.h */
 };
 
 /* Followed by the type's struct, then its tail, with no padding. Text tails have no final NUL and
@@ -427,13 +429,13 @@ struct record_event {
 #define RECORD_MAX_RANGE_CHILDREN 64 /* a range's further children fold into one */
 #define RECORD_NO_RANGE           UINT32_MAX
 
-/* Key: id. Never changes. An NVTX range that a thread pushed, within the one that it had open.
- * Tail: its name. */
+/* Key: id. Never changes. An NVTX range, within the one that was open round it. Tail: its name, and
+ * then its domain's. */
 struct record_range {
     uint32_t id;
     uint32_t parent; /* or RECORD_NO_RANGE */
     uint32_t folded; /* stands for many, and has no name */
-    uint32_t reserved;
+    uint32_t domain_bytes;
 };
 
 /* Key: (range, row). The launches made while this was the thread's innermost range. A graph's

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "collectors/record/clock.h"
+#include "collectors/record/events.h"
 #include "collectors/record/format.h"
 
 #define LEAST_OVERHEAD_PCT 0.1
@@ -106,6 +107,7 @@ void settings_read(struct settings *settings)
         .no_stacks = flag(SETTINGS_ENV_NO_STACKS),
         .folder = text(RECORD_ENV_FOLDER),
         .kernel_pattern = text(RECORD_ENV_KERNEL),
+        .timeline = flag(RECORD_ENV_TIMELINE),
         .trace_only = flag(RECORD_ENV_TRACE_ONLY),
         .exact = flag(RECORD_ENV_EXACT) && !flag(RECORD_ENV_TRACE_ONLY),
     };

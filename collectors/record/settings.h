@@ -34,6 +34,7 @@ struct settings {
     bool has_rank;
     uint32_t rank;
     bool no_stacks;
+    bool timeline;
     bool debug;
 };
 

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "collectors/record/clock.h"
+#include "collectors/totals/range_times.h"
 #include "collectors/totals/skipped_totals.h"
 
 /* A time this long before the first launch is not on our clock, as under WSL. */
@@ -55,6 +56,8 @@ void cutoff_move_to_now(struct totals *totals)
     }
     rows_zero(&totals->rows);
     stack_totals_zero(&totals->stacks);
+    range_times_zero(totals);
+    totals->events.history.count = 0;
     host_totals_zero(&totals->host);
     stalls_zero(&totals->stalls);
     totals->stale = (struct stale_samples){ 0 };

@@ -60,7 +60,7 @@ void timeline_zero(struct timeline *timeline)
     timeline->leader.span.is_warmup = true;
     timeline->activity = (struct record_activity){ 0 };
     timeline->busy_ns = timeline->short_gap_ns = timeline->held_ns = timeline->reach_ns = 0;
-    timeline->swept = 0;
+    timeline->swept = timeline->earlier.count = 0;
     memset(timeline->latest, 0, sizeof timeline->latest);
 }
 
@@ -168,19 +168,45 @@ static struct record_event event_of(struct span span)
 
 /* Records come a thread at a time, so those that are waiting have gaps that the GPU had not. They
  * are shown only if the sweep is far behind, as it is while a deep queue drains. */
+static size_t shown_waiting(const struct timeline *timeline)
+{
+    const struct span *items = timeline->waiting.items;
+    size_t count = timeline->waiting.count;
+
+    return count && items[count - 1].start_ns >= items[0].start_ns + FAR_BEHIND_NS ? count : 0;
+}
+
 uint64_t timeline_latest(const struct timeline *timeline,
                          struct record_event ret[RECORD_RECENT_KEPT])
 {
-    const struct spans *waiting = &timeline->waiting;
-    size_t count = waiting->count;
+    size_t count = shown_waiting(timeline);
 
     memcpy(ret, timeline->latest, sizeof timeline->latest);
-    if (count == 0 ||
-        waiting->items[count - 1].start_ns < waiting->items[0].start_ns + FAR_BEHIND_NS)
-        return timeline->swept;
     for (size_t i = count - MIN(count, RECORD_RECENT_KEPT); i < count; i++)
-        ret[(timeline->swept + i) % RECORD_RECENT_KEPT] = event_of(waiting->items[i]);
+        ret[(timeline->swept + i) % RECORD_RECENT_KEPT] = event_of(timeline->waiting.items[i]);
     return timeline->swept + count;
+}
+
+/* For an event that one which starts at now_ns pushes out of the ring. */
+static void keep(struct history *history, struct record_event event, uint64_t now_ns)
+{
+    history->latest_ns = MAX(history->latest_ns, now_ns);
+    if (event.start_ns)
+        history_add(history, event.is_copy ? RECORD_INTERVAL_COPY : RECORD_INTERVAL_KERNEL,
+                    event.id, event.stream, event.start_ns, event.end_ns);
+}
+
+void timeline_earlier(const struct timeline *timeline, struct history *ret)
+{
+    const struct span *waiting = timeline->waiting.items;
+
+    *ret = timeline->earlier;
+    for (size_t i = 0, count = shown_waiting(timeline); i < count; i++)
+        keep(ret,
+             i < RECORD_RECENT_KEPT ? timeline->latest[(timeline->swept + i) % RECORD_RECENT_KEPT]
+                                    : event_of(waiting[i - RECORD_RECENT_KEPT]),
+             waiting[i].start_ns);
+    history_compact(ret, 0);
 }
 
 void timeline_sweep(struct timeline *timeline, uint64_t complete_ns,
@@ -192,6 +218,8 @@ void timeline_sweep(struct timeline *timeline, uint64_t complete_ns,
     spans_sort(waiting);
     for (; taken < waiting->count && waiting->items[taken].start_ns < complete_ns; taken++) {
         take(timeline, waiting->items[taken], sink);
+        keep(&timeline->earlier, timeline->latest[timeline->swept % RECORD_RECENT_KEPT],
+             waiting->items[taken].start_ns);
         timeline->latest[timeline->swept++ % RECORD_RECENT_KEPT] = event_of(waiting->items[taken]);
     }
     note_gap(timeline, complete_ns, sink);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collectors/record/format.h"
+#include "collectors/totals/history.h"
 #include "collectors/totals/span.h"
 
 /* Zeroed is empty. */
@@ -23,6 +24,7 @@ struct timeline {
     } leader;
     uint64_t swept;
     struct record_event latest[RECORD_RECENT_KEPT]; /* a ring of those */
+    struct history earlier;                         /* what has left that ring */
 };
 
 struct timeline_sink {
@@ -53,6 +55,9 @@ struct record_activity timeline_activity(const struct timeline *timeline);
 /* Fills a ring with the latest launches and copies. It returns how many have gone into it. */
 uint64_t timeline_latest(const struct timeline *timeline,
                          struct record_event ret[RECORD_RECENT_KEPT]);
+
+/* What came before those of timeline_latest, compacted. */
+void timeline_earlier(const struct timeline *timeline, struct history *ret);
 
 /* Takes the spans that start before complete_ns, by which time all have been added. */
 void timeline_sweep(struct timeline *timeline, uint64_t complete_ns,

@@ -10,6 +10,7 @@ void totals_init(struct totals *totals, struct hooks *hooks, struct kernel_obser
 {
     totals->hooks = hooks;
     totals->observer = observer;
+    totals->events.log.is_on = hooks->settings->timeline;
     totals->host.calls = &hooks->calls;
     totals->stalls.symbols = &totals->symbols;
     totals->functions.modules = &hooks->modules;

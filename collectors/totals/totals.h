@@ -4,8 +4,10 @@
 
 #include "collectors/hooks/callbacks.h"
 #include "collectors/hooks/gpm_watch.h"
+#include "collectors/record/range_time.h"
 #include "collectors/totals/buckets.h"
 #include "collectors/totals/burst_queue.h"
+#include "collectors/totals/event_log.h"
 #include "collectors/totals/idle.h"
 #include "collectors/totals/stack_totals.h"
 #include "collectors/totals/timeline.h"
@@ -105,6 +107,31 @@ struct totals {
         uint64_t launches, graph_launches, untraced_launches, kernel_ns; /* that are left out */
         uint32_t split_call; /* the latest graph launch with a record that is left out */
     } cutoff;
+
+    struct range_times {
+        uint64_t now_ns; /* how far the clocks have run; wall clock */
+        uint64_t busy_until_ns;
+        uint64_t open; /* openings, of any range */
+        uint64_t lost; /* records, as of the last round */
+        bool has_untimed;
+        struct spans busy; /* of this round */
+        /* They run while any range is open, and a range gains what they do while it is. */
+        struct range_clocks {
+            uint64_t wall_ns, idle_ns, held_ns, unseen_ns;
+        } clocks;
+        struct range_time {
+            struct record_range_time record;
+            struct range_clocks settled;
+            uint64_t open, closed;
+            bool changed;
+        } by_id[RECORD_MAX_RANGES];
+    } range_times;
+
+    struct events {
+        uint64_t next_call, next_hold;
+        struct history history; /* of the host */
+        struct event_log log;
+    } events;
 
     struct symbols symbols;
     struct stall_totals stalls;

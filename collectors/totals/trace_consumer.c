@@ -4,7 +4,9 @@
 
 #include "collectors/record/clock.h"
 #include "collectors/totals/cutoff.h"
+#include "collectors/totals/events.h"
 #include "collectors/totals/gpm_queue.h"
+#include "collectors/totals/range_times.h"
 #include "collectors/totals/skipped_totals.h"
 
 /* Forcing costs the running kernels their times, so it takes signs that others are finishing behind
@@ -34,6 +36,7 @@ static void add_span(struct gpu *gpu, struct span span)
         gpm_queue_note(&gpu->gpm, span);
     } else {
         burst_queue_note_incomplete(&gpu->bursts);
+        range_times_note_untimed(gpu->totals);
         event_timers_note_untimed(&gpu->totals->hooks->timers, UINT64_C(1) << gpu->device.ordinal);
     }
 }
@@ -77,6 +80,7 @@ static struct launch_link link_to_call(struct totals *totals, struct gpu *gpu,
         stack_totals_add(&totals->stacks, &totals->hooks->sites,
                          (struct stack_launch){ kernel->correlationId, row->record.id,
                                                 kernel->graphNodeId, duration_ns });
+    events_add_kernel(totals, kernel, row, link.range);
     return link;
 }
 
@@ -188,6 +192,7 @@ static void take_copy(struct totals *totals, struct copy copy, uint64_t count, b
     add_span(gpu, span);
     if (span.is_warmup)
         return;
+    events_add_copy(totals, copy.device, span, copy.bytes);
 
     struct record_copies *copies = &gpu->timeline.activity.copies[span.copy_kind];
     copies->count += count;
@@ -239,6 +244,7 @@ static void count_busy(void *context, struct span stretch)
         idle_close_gaps(&gpu->idle);
     buckets_add(&gpu->buckets, gpu->device.ordinal, stretch,
                 stretch.row < rows->count ? rows->by_id[stretch.row]->counters : NULL, 1);
+    range_times_note_busy(gpu->totals, stretch);
 }
 
 static void count_shared(void *gpu, uint32_t id)
@@ -307,6 +313,8 @@ static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
         idle_explain(&gpu->idle, &totals->host, &(struct idle_holds){ held_between, gpu }, is_last);
     }
     totals->hooks->timers.complete_ns = consumer->complete_ns;
+    events_take_host(totals);
+    range_times_advance(totals);
 }
 
 void trace_consumer_collect(struct totals *totals, enum trace_reach reach)

@@ -15,7 +15,7 @@ test('collectors-gate',
 policy_dep = declare_dependency(
   link_with: static_library('policy', policy_sources, 'simulation.c',
     '../../collectors/totals/attribute.c', '../../collectors/totals/span.c',
-    '../../collectors/totals/timeline.c',
+    '../../collectors/totals/history.c', '../../collectors/totals/timeline.c',
     include_directories: root_include),
   include_directories: root_include)
 foreach name : ['attribute', 'duty_cycle', 'schedule', 'timeline']

@@ -29,7 +29,8 @@ def test_each_thread_has_its_own_ranges(record):
 
 def test_a_graph_counts_where_it_is_launched(record):
     capture = ("push built", "capture", "launch a 3", "end-capture", "pop")
-    assert ranges_of(record("start", *capture, "push run", "graph 2").profile) == [(0, "run", 6)]
+    run = record("start", *capture, "push run", "graph 2")
+    assert ranges_of(run.profile) == [(0, "built", 0), (0, "run", 6)]
 
 
 def test_a_pop_too_many_and_a_very_deep_stack_do_no_harm(record):

@@ -23,6 +23,7 @@ tui_sources += files(
   'run/installed.c',
   'run/run.c',
   'run/run_folder.c',
+  'run/timeline_file.c',
   'sudo/handoff.c',
   'sudo/sudo.c',
 )

@@ -1,4 +1,6 @@
 /* The NVTX ranges as a tree, to show the kernels of one. */
+#include <math.h>
+
 #include "analysis/model/job.h"
 #include "analysis/output/text/job_phrases.h"
 #include "tui/views/parts/cells.h"
@@ -7,6 +9,17 @@
 
 #define FIGURES_CELLS 29 /* the share, the total, the launches and a gap */
 #define MOST_DEPTH    12
+#define TIME_CELLS    9
+#define NAME_CELLS    22 /* that times leave, at least */
+
+/* In the order in which they appear as the screen widens. */
+static const struct {
+    const char *title;
+    enum job_phrase_time figure;
+} times[] = {
+    { "WALL", JOB_PHRASE_WALL }, { "IDLE", JOB_PHRASE_IDLE }, { "CALLS", JOB_PHRASE_CALLS },
+    { "EACH", JOB_PHRASE_EACH }, { "HELD", JOB_PHRASE_HELD },
+};
 
 static struct table table; /* its first line stands for every launch */
 static uint64_t chosen;    /* the cursor follows this range as they change places */
@@ -30,7 +43,24 @@ static struct job_range everything(const struct profile *profile)
     return all;
 }
 
-static void draw_line(struct table_row *row, const struct profile *profile, int bar_cells)
+static void draw_time(struct table_row *row, const struct job_range *range,
+                      enum job_phrase_time which)
+{
+    struct job_phrase_figure figure = job_phrase_range_time(range, which);
+
+    if (isnan(figure.value)) {
+        table_text(row, STYLE_FAINT, row->index ? "n/a" : "");
+        return;
+    }
+
+    struct phrase text = which != JOB_PHRASE_CALLS ? value_text(figure.value, METRIC_UNIT_NS)
+                         : figure.value < 1e6      ? text_count((uint64_t)figure.value)
+                                                   : value_text(figure.value, METRIC_UNIT_NUMBER);
+    table_text(row, STYLE_PLAIN, phrase_printf("%s%s", text.text, figure.mark).text);
+}
+
+static void draw_line(struct table_row *row, const struct profile *profile, int bar_cells,
+                      int time_count)
 {
     size_t index = (size_t)row->index - 1;
     struct job_range range = row->index ? profile->ranges[index] : everything(profile);
@@ -47,8 +77,12 @@ static void draw_line(struct table_row *row, const struct profile *profile, int 
               : range.folded ? STYLE_FAINT
                              : STYLE_PLAIN,
               range.name);
+    if (range.domain)
+        line_printf(&name, STYLE_FAINT, " (%s)", range.domain);
     table_text(row, STYLE_STRONG, value_brief(share.value, METRIC_UNIT_PCT).text);
     table_text(row, STYLE_PLAIN, value_text((double)range.total_ns, METRIC_UNIT_NS).text);
+    for (int i = 0; i < time_count; i++)
+        draw_time(row, &range, times[i].figure);
     table_text(row, STYLE_PLAIN, text_count(range.launches).text);
     if (top && line_room(&row->out) > 0)
         cell_name(&row->out, STYLE_FAINT, profile, &profile->functions[top->function]);
@@ -74,23 +108,35 @@ static void draw(struct screen *screen, struct rect body)
 {
     const struct profile *profile = screen->narrowing.unranged;
     int spare = body.width - 1 - FIGURES_CELLS;
-    int bar_cells = clamp(spare / 8, 0, 20);
-    int name_cells = clamp((spare - bar_cells) * 3 / 5, MIN(spare - bar_cells, 20), 64);
-    const struct table_column columns[] = {
+    int time_count = job_ranges_are_timed(profile)
+                         ? clamp((spare - NAME_CELLS) / TIME_CELLS, 0, (int)COUNT(times))
+                         : 0;
+
+    spare -= time_count * TIME_CELLS;
+
+    /* With little room beside the times, the names get it all. */
+    bool is_tight = time_count && spare < 2 * NAME_CELLS;
+    int bar_cells = is_tight ? 0 : clamp(spare / 8, 0, 20);
+    int name_cells =
+        is_tight ? spare : clamp((spare - bar_cells) * 3 / 5, MIN(spare - bar_cells, 20), 64);
+    struct table_column columns[COUNT(times) + 6] = {
         { job_is_partly_traced(profile) ? "NVTX RANGE (traced only)" : "NVTX RANGE",
           name_cells + bar_cells },
         { "TIME", 6, .right = true },
-        { "TOTAL", 9, .right = true },
-        { "LAUNCHES", 12, 2, .right = true },
-        { "TOP KERNEL", TABLE_REST },
-        { 0 },
+        { time_count ? "GPU" : "TOTAL", 9, .right = true },
     };
+    struct table_column *next = columns + 3;
 
+    for (int i = 0; i < time_count; i++)
+        *next++ = (struct table_column){ times[i].title, TIME_CELLS, .right = true };
+    *next++ = (struct table_column){ "LAUNCHES", 12, 2, .right = true };
+    if (!is_tight)
+        *next = (struct table_column){ "TOP KERNEL", TABLE_REST };
     table.cursor = chosen_line(profile);
 
     struct table_row row = table_start(&table, body, columns, (int)profile->range_count + 1);
     while (screen_next_row(screen, &row, screen_select))
-        draw_line(&row, profile, bar_cells);
+        draw_line(&row, profile, bar_cells, time_count);
 }
 
 static void open(struct screen *screen)
@@ -107,8 +153,12 @@ static void show(struct screen *screen, int argument)
 }
 
 static const struct term glossary[] = {
-    { "TIME", "The GPU time of the kernels that were launched while the range, or one within it, "
-              "was open on the launching thread. It is not the range's own duration." },
+    { "TIME, GPU", "The GPU time of the kernels that were launched in the range, or in one within "
+                   "it. They may run after it has ended." },
+    { "WALL",
+      "For how long the range was open on the host, less HELD. EACH is that for one call." },
+    { "IDLE", "The part of WALL in which none of the process's GPUs had anything running." },
+    { "HELD", "Time in the range for which warptop held the program and left the GPU idle." },
     { 0 },
 };
 

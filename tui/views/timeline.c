@@ -1,4 +1,4 @@
-/* How one process's time on one GPU went, its copies, and its latest launches stream by stream. */
+/* How one process's time on one GPU went, its copies, and its latest steps lane by lane. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -19,6 +19,7 @@
 #define MOST_LEGEND_CELLS 130
 #define MEAN_CELLS        8
 #define MOST_ZOOM         24
+#define LINES_PER_DEPTH   6 /* of the view, for each lane of ranges */
 
 /* A copy's kind, a letter for each of the rows with most time, and one for the rest. */
 enum {
@@ -51,7 +52,9 @@ static void deal_letters(const struct profile *whole, const struct lanes_cell *c
 
     for (size_t i = 0; i < count; i++) {
         const struct profile_kernel *kernel =
-            cells[i].event ? profile_find_kernel(whole, cells[i].event->kernel) : NULL;
+            cells[i].event && cells[i].event->kind == JOB_KERNEL
+                ? profile_find_kernel(whole, cells[i].event->kernel)
+                : NULL;
 
         for (size_t at = 0; kernel && at < LETTERS && kernels[at] != kernel; at++) {
             const struct profile_kernel *displaced = kernels[at];
@@ -141,24 +144,25 @@ static void draw_totals(const struct profile *profile, const struct job_activity
     }
 }
 
-/* Of the events that it opens on. Many programs end with copies, which would fill the window. */
-static size_t first_shown(const struct job_activity *activity, size_t cells)
+/* How far back it opens: on some events, and on whole steps. Many programs end with copies, which
+ * would fill the window. */
+static double usual_span_ns(const struct lanes *lanes, size_t cells)
 {
-    size_t end = activity->event_count;
+    size_t first = lanes->count;
 
-    while (end > 0 && activity->events[end - 1].kind != JOB_KERNEL)
-        end--;
-    if (end == 0)
-        end = activity->event_count;
-    return end - MIN(end, cells / CELLS_PER_EVENT + 1);
+    while (first > 0 && lanes->events[first - 1].kind != JOB_KERNEL)
+        first--;
+    if (first == 0)
+        first = lanes->count;
+    for (size_t seen = 0; first > 0 && seen <= cells / CELLS_PER_EVENT;)
+        seen += lanes->events[--first].kind <= JOB_KERNEL;
+    return fmax(lanes->end_ns - (double)lanes->events[first].start_ns, lanes_steps_ns(lanes));
 }
 
-static void place_window(const struct job_activity *activity, size_t cells)
+static void place_window(const struct lanes *lanes, size_t cells)
 {
-    double end_ns = lanes_end_ns(activity);
-    size_t first = first_shown(activity, cells);
-    double usual_ns =
-        fmax((end_ns - (double)activity->events[first].start_ns) / (double)cells, LEAST_CELL_NS);
+    double end_ns = lanes->end_ns;
+    double usual_ns = fmax(usual_span_ns(lanes, cells) / (double)cells, LEAST_CELL_NS);
     double widest_ns = fmax(end_ns / (double)cells, LEAST_CELL_NS);
 
     while (zoom < 0 && ldexp(usual_ns, -zoom - 1) >= widest_ns)
@@ -186,12 +190,9 @@ static void draw_axis(struct line_writer out)
     }
 }
 
-static void draw_lane(uint32_t stream, const struct lanes_cell *cells, struct line_writer out,
-                      struct legend *legend)
+static void draw_stream(const struct lanes_cell *cells, struct line_writer out,
+                        struct legend *legend)
 {
-    struct line_writer label = line_take(&out, LABEL_CELLS);
-
-    line_printf(&label, STYLE_LABEL, stream < 1000 ? "stream %u" : "%u", stream);
     for (size_t i = 0; i < window.cells; i++) {
         if (!cells[i].event) {
             line_text(&out, STYLE_FAINT, glyphs->track);
@@ -204,17 +205,65 @@ static void draw_lane(uint32_t stream, const struct lanes_cell *cells, struct li
     }
 }
 
-static void draw_lanes(const struct profile *whole, const struct job_activity *activity,
-                       const uint32_t *streams, struct rect area, struct legend *legend)
+/* Each is a mark, as much of its name as fits, and a rule to its end. */
+static void draw_ranges(const struct lanes_cell *cells, struct line_writer out)
+{
+    for (size_t from = 0, to = 0; from < window.cells; from = to) {
+        const struct job_event *event = cells[from].event;
+
+        while (to < window.cells && cells[to].event == event)
+            to++;
+
+        struct line_writer span = line_take(&out, (int)(to - from));
+        if (!event)
+            continue;
+
+        char *name = text_printable(event->name ? event->name : "");
+        line_text(&span, STYLE_FAINT, "|");
+        line_printf(&span, STYLE_STRONG, "%.*s", (int)line_fit(name, line_room(&span)), name);
+        line_fill(span, STYLE_FAINT, glyphs->rule);
+        free(name);
+    }
+}
+
+static void draw_stops(const struct lanes_cell *cells, struct line_writer out, enum style style)
+{
+    for (size_t i = 0; i < window.cells; i++)
+        line_text(&out, style,
+                  !cells[i].event        ? " "
+                  : cells[i].busy >= 0.5 ? glyphs->bar
+                                         : glyphs->half_bar);
+}
+
+static void draw_lane(struct lanes_lane lane, const struct lanes_cell *cells,
+                      struct line_writer out, struct legend *legend)
+{
+    struct line_writer label = line_take(&out, LABEL_CELLS);
+
+    if (lane.kind == JOB_KERNEL) {
+        line_printf(&label, STYLE_LABEL, lane.number < 1000 ? "stream %u" : "%u", lane.number);
+        draw_stream(cells, out, legend);
+    } else if (lane.kind == JOB_RANGE) {
+        line_text(&label, STYLE_LABEL, lane.number ? " within" : job_kind_titles[lane.kind]);
+        draw_ranges(cells, out);
+    } else {
+        line_text(&label, STYLE_LABEL, job_kind_titles[lane.kind]);
+        draw_stops(cells, out, lane.kind == JOB_HOLD ? STYLE_WARNING : STYLE_STALL);
+    }
+}
+
+/* From the lane at top. */
+static void draw_lanes(const struct profile *whole, const struct lanes *lanes, size_t top,
+                       struct rect area, struct legend *legend)
 {
     size_t count = (size_t)area.height;
     struct lanes_cell *cells = memory_array(count * window.cells, sizeof *cells);
 
     for (size_t i = 0; i < count; i++)
-        lanes_fill(activity, streams[i], window, cells + i * window.cells);
+        lanes_fill(lanes, lanes->lanes[top + i], window, cells + i * window.cells);
     deal_letters(whole, cells, count * window.cells, legend);
     for (size_t i = 0; i < count; i++)
-        draw_lane(streams[i], cells + i * window.cells, line_at(area, (int)i), legend);
+        draw_lane(lanes->lanes[top + i], cells + i * window.cells, line_at(area, (int)i), legend);
     free(cells);
 }
 
@@ -269,12 +318,14 @@ static void draw_events(struct screen *screen, const struct job_activity *activi
                         struct rect area)
 {
     struct legend legend = { 0 };
-    uint32_t *streams;
-    int count = (int)lanes_streams(activity, &streams);
+    struct lanes all;
 
-    place_window(activity, (size_t)MAX(1, area.width - 2 - LABEL_CELLS));
+    lanes_init(&all, activity, (uint32_t)(area.height / LINES_PER_DEPTH));
+
+    int count = (int)all.lane_count;
+    place_window(&all, (size_t)MAX(1, area.width - 2 - LABEL_CELLS));
     line_title(&area, phrase_printf("The latest %s %slaunches and copies, %s to a cell",
-                                    text_count(activity->event_count).text,
+                                    text_count(all.on_gpu).text,
                                     job_is_partly_traced(screen->profile) ? "traced " : "",
                                     value_text(window.cell_ns, METRIC_UNIT_NS).text)
                           .text);
@@ -286,10 +337,10 @@ static void draw_events(struct screen *screen, const struct job_activity *activi
     struct rect lanes = rect_take_top(&area, MIN(count, MAX(1, area.height * 2 / 3)));
     int top = pager_place(&pager, (struct rect){ side.x, lanes.y, 1, lanes.height }, count);
     screen->page_lines = lanes.height;
-    draw_lanes(screen->narrowing.whole, activity, streams + top, lanes, &legend);
+    draw_lanes(screen->narrowing.whole, &all, (size_t)top, lanes, &legend);
     rect_take_top(&area, area.height > 1);
     draw_legend(screen->narrowing.whole, &legend, area);
-    free(streams);
+    lanes_deinit(&all);
 }
 
 static void draw(struct screen *screen, struct rect body)
@@ -348,8 +399,12 @@ static const struct term glossary[] = {
                      "graphs or larger kernels cut it." },
     { "idle, held", "Longer gaps: the program's work on the host, and warptop holding it." },
     { "A a", "A cell shows what ran longest in it, filled if the stream was busy for at least "
-             "half of it. The legend has each kernel's mean time. At the far left, other "
-             "streams' work may already have been dropped." },
+             "half of it. The legend has each kernel's mean time. Older launches are "
+             "merged, so they show less detail." },
+    { "ranges", "The NVTX ranges that were open on the host, and below them those within. Their "
+                "kernels may run later." },
+    { "waiting", "A thread was waiting for the GPU: in a synchronise, a copy or a free." },
+    { "held", "warptop was holding the program. Without it, this time would not be there." },
     { 0 },
 };
 

@@ -16,4 +16,5 @@ analysis_sources += files(
   'snapshot_load.c',
   'snapshot_schema.c',
   'snapshot_write.c',
+  'trace_events.c',
 )

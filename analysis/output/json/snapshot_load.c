@@ -212,7 +212,8 @@ static bool complete_ranges(struct schema_reader *reader)
 
         if (range->depth > deepest)
             break;
-        range->id = outer[range->depth + 1] = job_range_id(outer[range->depth], range->name);
+        range->id = outer[range->depth + 1] =
+            job_range_id(outer[range->depth], range->name, range->domain);
         deepest = range->depth + 1;
     }
     free(outer);

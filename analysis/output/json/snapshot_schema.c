@@ -1,5 +1,6 @@
 #include "analysis/output/json/snapshot_schema.h"
 
+#include "analysis/model/job.h"
 #include "analysis/output/json/callers_json.h"
 #include "analysis/output/json/code_json.h"
 #include "analysis/output/json/findings_json.h"
@@ -261,6 +262,9 @@ static const struct schema_field event[] = {
     { FIELD(struct job_event, stream, schema_unsigned) },
     { FIELD(struct job_event, kind, schema_enum), NAMES(job_kind_names), .required = true },
     { FIELD(struct job_event, kernel, kernel_index) },
+    { FIELD(struct job_event, name, schema_text) },
+    { FIELD(struct job_event, merged, schema_nonzero) },
+    { FIELD(struct job_event, busy_ns, schema_nonzero) },
     { 0 },
 };
 
@@ -280,6 +284,8 @@ static const struct schema_field activity[] = {
     { FIELD(struct job_activity, copies, schema_object), .members = copies_by_kind },
     { FIELD(struct job_activity, events_start_ns, schema_unsigned) },
     { LIST(struct job_activity, events, event_count, event), .initial = &initial_event },
+    { FIELD(struct job_activity, history_start_ns, schema_nonzero) },
+    { LIST(struct job_activity, history, history_count, event), .initial = &initial_event },
     { 0 },
 };
 
@@ -292,12 +298,65 @@ static const struct schema_field share[] = {
     { 0 },
 };
 
+static const struct schema_field range_time[] = {
+    { INDEX(struct job_range_time, process), .required = true },
+    { FIELD(struct job_range_time, calls, schema_unsigned) },
+    { FIELD(struct job_range_time, summed_ns, schema_unsigned) },
+    { FIELD(struct job_range_time, wall_ns, schema_unsigned), .required = true },
+    { FIELD(struct job_range_time, idle_ns, schema_unsigned) },
+    { FIELD(struct job_range_time, held_ns, schema_unsigned) },
+    { FIELD(struct job_range_time, unseen_ns, schema_nonzero) },
+    { 0 },
+};
+
+static json_t *write_range_sum(struct schema_slot slot, uint64_t sum)
+{
+    return ((const struct job_range *)slot.owner)->time_count ? json_integer((json_int_t)sum)
+                                                              : NULL;
+}
+
+static json_t *write_range_calls(struct schema_slot slot)
+{
+    return write_range_sum(slot, job_range_time(slot.owner).calls);
+}
+
+static json_t *write_range_wall(struct schema_slot slot)
+{
+    return write_range_sum(slot, job_range_time(slot.owner).wall_ns);
+}
+
+static json_t *write_range_held(struct schema_slot slot)
+{
+    return write_range_sum(slot, job_range_time(slot.owner).held_ns);
+}
+
+static json_t *write_range_idle(struct schema_slot slot)
+{
+    struct reading idle = job_range_idle_ns(slot.owner);
+
+    if (idle.source == READING_UNKNOWN)
+        return NULL;
+    return write_range_sum(slot, MIN((uint64_t)idle.value, job_range_time(slot.owner).wall_ns));
+}
+
+static json_t *write_range_idle_estimated(struct schema_slot slot)
+{
+    return job_range_idle_ns(slot.owner).source == READING_SAMPLED ? json_true() : NULL;
+}
+
 static const struct schema_field range[] = {
     { FIELD(struct job_range, name, schema_text), .required = true },
+    { FIELD(struct job_range, domain, schema_text) },
     { FIELD(struct job_range, folded, schema_flag) },
     { FIELD(struct job_range, depth, schema_unsigned), .required = true },
     { FIELD(struct job_range, launches, schema_unsigned), .required = true },
     { FIELD(struct job_range, total_ns, schema_unsigned), .required = true },
+    { DERIVED("calls", write_range_calls) },
+    { DERIVED("wall_ns", write_range_wall) },
+    { DERIVED("idle_ns", write_range_idle) },
+    { DERIVED("idle_estimated", write_range_idle_estimated) },
+    { DERIVED("held_ns", write_range_held) },
+    { LIST(struct job_range, times, time_count, range_time) },
     { LIST(struct job_range, kernels, kernel_count, share), .initial = &initial_share },
     { 0 },
 };

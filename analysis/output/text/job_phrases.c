@@ -1,5 +1,6 @@
 #include "analysis/output/text/job_phrases.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/model/job.h"
@@ -83,6 +84,29 @@ struct job_phrase_part job_phrase_part(const struct job_activity *activity, size
 
     return (struct job_phrase_part){ parts[index].title, 100 * (double)parts[index].ns /
                                                              (double)MAX(activity->span_ns, 1) };
+}
+
+char *job_phrase_range(const struct job_range *range, const char *name)
+{
+    return range->domain ? memory_printf("%s (%s)", name, range->domain) : memory_strdup(name);
+}
+
+struct job_phrase_figure job_phrase_range_time(const struct job_range *range,
+                                               enum job_phrase_time which)
+{
+    struct job_range_time time = job_range_time(range);
+    struct reading idle = job_range_idle_ns(range);
+    const double values[] = {
+        [JOB_PHRASE_WALL] = (double)time.wall_ns,
+        [JOB_PHRASE_IDLE] = idle.source == READING_UNKNOWN ? NAN : idle.value,
+        [JOB_PHRASE_HELD] = (double)time.held_ns,
+        [JOB_PHRASE_EACH] = time.calls ? (double)time.summed_ns / (double)time.calls : NAN,
+        [JOB_PHRASE_CALLS] = (double)time.calls,
+    };
+    bool is_estimate = which == JOB_PHRASE_IDLE && idle.source == READING_SAMPLED;
+
+    return (struct job_phrase_figure){ range->time_count ? values[which] : NAN,
+                                       is_estimate ? JOB_ESTIMATE_MARK : "" };
 }
 
 const struct profile_kernel *job_phrase_top_kernel(const struct profile *profile, size_t range)

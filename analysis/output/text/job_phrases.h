@@ -28,5 +28,21 @@ struct job_phrase_part {
     double pct;
 } job_phrase_part(const struct job_activity *activity, size_t index);
 
+/* A range's name or path, and its domain if it has one: "step (NCCL)". */
+char *job_phrase_range(const struct job_range *range, const char *name);
+
+/* How long a range was open. A figure that it lacks is NaN. */
+enum job_phrase_time {
+    JOB_PHRASE_WALL,
+    JOB_PHRASE_IDLE,
+    JOB_PHRASE_HELD,
+    JOB_PHRASE_EACH,
+    JOB_PHRASE_CALLS,
+};
+struct job_phrase_figure {
+    double value;
+    const char *mark;
+} job_phrase_range_time(const struct job_range *range, enum job_phrase_time which);
+
 /* The row with most time in a range and those within it; or NULL. */
 const struct profile_kernel *job_phrase_top_kernel(const struct profile *profile, size_t range);

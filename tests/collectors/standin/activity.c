@@ -57,6 +57,12 @@ static union record *next_place(void)
     return &last->records[last->count++];
 }
 
+static void reserve(void)
+{
+    if (standin.traces_kernels && next_place())
+        buffers[buffer_count - 1].count--;
+}
+
 static CUpti_ActivityKernel9 kernel_record(const struct standin_work *work)
 {
     return (CUpti_ActivityKernel9){
@@ -157,6 +163,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_r
     standin_require(buffer_count == 0, "new buffer callbacks while buffers are out");
     request = on_request;
     complete = on_complete;
+    standin.reserve = reserve;
     standin.trace = trace;
     standin.release = release;
     return CUPTI_SUCCESS;

@@ -189,6 +189,8 @@ static void submit(const struct call *call, struct standin_work work)
         announce_node(&capturing->nodes[capturing->count++]);
         return;
     }
+    if (standin.reserve)
+        standin.reserve();
     work.context = call_context;
     work.correlation = call->data.correlationId;
     work.start_ns = MAX(clock_wall_ns(), call_context->busy_until_ns) + GAP_NS;

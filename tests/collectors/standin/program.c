@@ -229,6 +229,24 @@ static void pop(char **words)
     nvtxRangePop();
 }
 
+/* Any thread may end it, by its number. */
+static _Atomic nvtxRangeId_t started[MAX_THREADS];
+
+static void start_range(char **words)
+{
+    started[number(words[1], 0) % MAX_THREADS] = nvtxRangeStartA(words[0]);
+}
+
+static void end_range(char **words)
+{
+    nvtxRangeEnd(started[number(words[0], 0) % MAX_THREADS]);
+}
+
+static void name_thread(char **words)
+{
+    pthread_setname_np(pthread_self(), words[0]);
+}
+
 static void start_profiling(char **words)
 {
     CHECK(cuProfilerStart());
@@ -296,7 +314,7 @@ static void start_thread(char **words)
 {
     struct thread *thread = &threads[thread_count++ % MAX_THREADS];
 
-    thread->context = context;
+    *thread = (struct thread){ .context = context };
     for (size_t i = 0; words[i]; i++)
         thread->steps[i] = strdup(words[i]);
     if (pthread_create(&thread->id, NULL, run_thread, thread) != 0)
@@ -425,6 +443,9 @@ static const struct {
     { "push-registered", push_registered },
     { "pop", pop },
     { "pop-domain", pop_domain },
+    { "range-start", start_range },
+    { "range-end", end_range },
+    { "name", name_thread },
     { "profiler-start", start_profiling },
     { "profiler-stop", stop_profiling },
     { "sleep", pause_for },

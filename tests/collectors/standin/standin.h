@@ -50,6 +50,7 @@ extern struct standin {
 
     /* CUPTI's hooks. */
     void (*_Atomic callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
+    void (*reserve)(void); /* work has a buffer for its record before it starts */
     void (*trace)(const struct standin_work *work);
     void (*release)(void);
     bool (*sample)(const struct standin_work *work); /* false: the trace is silenced */

@@ -100,7 +100,7 @@ static struct profile *pick_ranges(const struct profile *whole, const char *patt
         error_set(err, "no NVTX range matches %s.\n%s", pattern,
                   whole->range_count
                       ? "The report without --range lists them; a path is outer/inner."
-                      : "The run has none in which a kernel was launched.");
+                      : "The run has none.");
     regfree(&regex);
     free(title);
     free(chosen);

@@ -12,6 +12,7 @@
 #include "analysis/model/profile_code.h"
 #include "analysis/output/json/snapshot.h"
 #include "analysis/util/memory.h"
+#include "collectors/record/events.h"
 #include "collectors/record/redact.h"
 #include "tui/session/program/inherited.h"
 #include "tui/session/run/archive.h"
@@ -93,6 +94,7 @@ static int start_program(struct run *run, const char *collector)
         { SETTINGS_ENV_INSTRUMENT, instrument ? settings_instruments[instrument] : NULL },
         { RECORD_ENV_OVERHEAD, run->spec->overhead },
         { RECORD_ENV_SKIP, run->spec->skip },
+        { RECORD_ENV_TIMELINE, run->spec->timeline ? "1" : NULL },
         { 0 },
     };
     struct program_spec spec = {

@@ -24,6 +24,7 @@ struct run_spec {
     bool complete; /* this run samples only PCs, and completion.h fetches the rest */
     enum settings_instrument instrument; /* these two are for the later runs of that */
     const struct run_plan *plan;
+    bool timeline;             /* collectors leave every event for timeline_file.h */
     bool own_terminal;         /* the program gets a pty, as the dashboard needs */
     bool unattended;           /* with own_terminal: see program_spec */
     const char *snapshot_path; /* NULL: in the archive */
