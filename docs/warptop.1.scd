@@ -111,6 +111,12 @@ JSON file that opens on any machine, and only then removes the recording.
 	node_exporter's textfile collector. A file that holds anything but warptop's
 	metrics is refused.
 
+*--timeline* _file_
+	For *record*: save every kernel, copy, CUDA call, NVTX range and hold in the
+	Trace Event Format, which Perfetto opens. It is written as the program runs,
+	with bounded memory. A file that holds anything but an earlier timeline is
+	refused.
+
 *--format* _format_
 	*text* (the default), *json* (a snapshot), *csv*, *markdown* or
 	*prometheus*. *inspect*, *occupancy* and *doctor* take *text* and *json*;
@@ -316,6 +322,9 @@ has ended or leaves the program running, and dies by that signal. Its own status
 
 *WARPTOP_INSTRUMENT*
 	Set by warptop: the one instrument of a run of *--complete*.
+
+*WARPTOP_TIMELINE*
+	Set by warptop, for *--timeline*.
 
 *CUDA_INJECTION64_PATH*
 	Set by warptop, so that the driver loads the collector. warptop refuses to

@@ -489,9 +489,8 @@ void nvtx_finish(void)
 {
     struct timespec deadline = clock_timespec(clock_wall_ns() + FINISH_WAIT_NS);
 
-    if (is_off || pthread_mutex_timedlock(&mutex, &deadline) != 0)
+    if (atomic_exchange(&is_off, true) || pthread_mutex_timedlock(&mutex, &deadline) != 0)
         return;
-    is_off = true;
     for (unsigned i = 0; i < thread_count; i++)
         lift_from(&threads[i], 0, NVTX_EVENT_CLOSE);
     if (profiled != RECORD_NO_RANGE)

@@ -65,11 +65,11 @@ enum record_type {
     RECORD_FRAMES,
     RECORD_STACK,
     RECORD_STACK_ROW,
+    RECORD_RANGE_TIME = 40, /* record/range_time.h */
+    RECORD_HISTORY,         /* record/history.h */
     RECORD_PARAMETERS = 50, /* record/parameters.h */
     RECORD_JOINED = 60,     /* record/exact.h */
     RECORD_LATER_RUNS,
-    RECORD_RANGE_TIME = 40, /* record/range_time.h */
-    RECORD_HISTORY,         /* record/history.h */
 };
 
 /* Followed by the type's struct, then its tail, with no padding. Text tails have no final NUL and

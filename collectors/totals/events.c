@@ -4,7 +4,6 @@
 
 #include "collectors/hooks/nvtx_names.h"
 #include "collectors/record/clock.h"
-#include "collectors/totals/cutoff.h"
 
 /* The screen has no room for ranges that are deeper. */
 #define MOST_DEPTH 4
@@ -12,9 +11,9 @@
 #define SHORTEST_HOLD_NS CLOCK_US
 
 /* False if nothing is left of it. */
-static bool cut(const struct totals *totals, struct record_timeline_event *event)
+static bool cut(struct record_timeline_event *event, uint64_t cutoff_ns)
 {
-    event->start_ns = MAX(event->start_ns, cutoff_ns(totals));
+    event->start_ns = MAX(event->start_ns, cutoff_ns);
     return event->start_ns <= event->end_ns;
 }
 
@@ -24,7 +23,7 @@ static void add_to_history(struct totals *totals, enum record_interval_kind kind
     history_add(&totals->events.history, kind, id, lane, event->start_ns, event->end_ns);
 }
 
-static void add_call(struct totals *totals, const struct host_call *call)
+static void add_call(struct totals *totals, const struct host_call *call, uint64_t cutoff_ns)
 {
     struct event_log *log = &totals->events.log;
     bool is_wait = call->traits & HOST_CALL_BLOCKS;
@@ -37,7 +36,7 @@ static void add_call(struct totals *totals, const struct host_call *call)
         .correlation = call->traits & HOST_CALL_SUBMITS ? call->correlation : 0,
     };
 
-    if (!(is_wait || log->is_on) || !cut(totals, &event))
+    if (!(is_wait || log->is_on) || !cut(&event, cutoff_ns))
         return;
     if (is_wait)
         add_to_history(totals, RECORD_INTERVAL_WAIT, 0, 0, &event);
@@ -47,7 +46,7 @@ static void add_call(struct totals *totals, const struct host_call *call)
     }
 }
 
-static void take_calls(struct totals *totals)
+static void take_calls(struct totals *totals, uint64_t cutoff_ns)
 {
     const struct host_calls *calls = &totals->hooks->calls;
     struct events *events = &totals->events;
@@ -56,7 +55,7 @@ static void take_calls(struct totals *totals)
         struct host_call call;
 
         if (host_calls_read(calls, events->next_call, &call))
-            add_call(totals, &call);
+            add_call(totals, &call, cutoff_ns);
         else if (events->next_call < host_calls_oldest(calls))
             events->log.lost++;
         else
@@ -64,7 +63,7 @@ static void take_calls(struct totals *totals)
     }
 }
 
-static void take_holds(struct totals *totals)
+static void take_holds(struct totals *totals, uint64_t cutoff_ns)
 {
     struct gate_hold hold;
 
@@ -75,7 +74,7 @@ static void take_holds(struct totals *totals)
                                                .name = RECORD_NO_NAME,
                                                .detail = RECORD_NO_NAME };
 
-        if (hold.until_ns < hold.from_ns + SHORTEST_HOLD_NS || !cut(totals, &event))
+        if (hold.until_ns < hold.from_ns + SHORTEST_HOLD_NS || !cut(&event, cutoff_ns))
             continue;
         add_to_history(totals, RECORD_INTERVAL_HOLD, 0, 0, &event);
         if (totals->events.log.is_on)
@@ -83,13 +82,13 @@ static void take_holds(struct totals *totals)
     }
 }
 
-void events_take_host(struct totals *totals)
+void events_take_host(struct totals *totals, uint64_t cutoff_ns)
 {
-    take_calls(totals);
-    take_holds(totals);
+    take_calls(totals, cutoff_ns);
+    take_holds(totals, cutoff_ns);
 }
 
-void events_add_range(struct totals *totals, const struct nvtx_event *end)
+void events_add_range(struct totals *totals, const struct nvtx_event *end, uint64_t cutoff_ns)
 {
     struct event_log *log = &totals->events.log;
     const struct nvtx_range *range = nvtx_at(end->range);
@@ -103,7 +102,7 @@ void events_add_range(struct totals *totals, const struct nvtx_event *end)
 
     for (uint32_t id = range->record.parent; id != RECORD_NO_RANGE; depth++)
         id = nvtx_at(id)->record.parent;
-    if (!cut(totals, &event))
+    if (!cut(&event, cutoff_ns))
         return;
     /* Those that the cutoff cuts would start together, and viewers nest them by their starts. */
     if (event.start_ns != end->since_ns)

@@ -6,10 +6,10 @@
 #include "collectors/totals/totals.h"
 
 /* The driver calls and holds since the last call. */
-void events_take_host(struct totals *totals);
+void events_take_host(struct totals *totals, uint64_t cutoff_ns);
 
 /* For an event that closes a range. */
-void events_add_range(struct totals *totals, const struct nvtx_event *end);
+void events_add_range(struct totals *totals, const struct nvtx_event *end, uint64_t cutoff_ns);
 
 /* range is the one that it was launched in. */
 void events_add_kernel(struct totals *totals, const trace_kernel *kernel, const struct row *row,

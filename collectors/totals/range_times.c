@@ -5,7 +5,6 @@
 #include "collectors/hooks/nvtx_events.h"
 #include "collectors/hooks/nvtx_names.h"
 #include "collectors/record/clock.h"
-#include "collectors/totals/cutoff.h"
 #include "collectors/totals/events.h"
 
 /* Work that turns up later than this after its time was counted as idle is on another clock. */
@@ -88,7 +87,7 @@ static void take_event(const struct round *round, const struct nvtx_event *event
     range->open--;
     times->open--;
     range->closed += event->kind == NVTX_EVENT_CLOSE && event->at_ns >= round->cutoff_ns;
-    events_add_range(round->totals, event);
+    events_add_range(round->totals, event, round->cutoff_ns);
 }
 
 static void take_events(const struct round *round, uint64_t until_ns)
@@ -98,12 +97,13 @@ static void take_events(const struct round *round, uint64_t until_ns)
     run_until(round, until_ns);
 }
 
-static void take_unqueued(struct totals *totals, uint32_t id)
+static void take_unqueued(const struct round *round, uint32_t id)
 {
+    struct totals *totals = round->totals;
     struct range_time *range = &totals->range_times.by_id[id];
     struct nvtx_unqueued more = nvtx_events_take_unqueued(id);
 
-    if ((!more.calls && !more.total_ns) || cutoff_is_ahead(totals))
+    if ((!more.calls && !more.total_ns) || round->cutoff_ns > clock_wall_ns())
         return;
     range->closed += more.calls;
     range->record.summed_ns += more.total_ns;
@@ -126,13 +126,13 @@ static bool is_untraced(const struct totals *totals, uint64_t since_ns, uint64_t
     return false;
 }
 
-void range_times_advance(struct totals *totals)
+void range_times_advance(struct totals *totals, uint64_t cutoff_ns)
 {
     struct range_times *times = &totals->range_times;
     uint64_t until_ns = MIN(totals->consumer.complete_ns, clock_wall_ns());
     struct round round = {
         .totals = totals,
-        .cutoff_ns = cutoff_ns(totals),
+        .cutoff_ns = cutoff_ns,
         .has_holds =
             nvtx_count() && gate_held_between(&totals->hooks->gate, times->now_ns, until_ns),
         .is_blind = times->has_untimed || totals->lost != times->lost ||
@@ -149,7 +149,7 @@ void range_times_advance(struct totals *totals)
         struct range_time *range = &times->by_id[id];
 
         settle(range, times->clocks);
-        take_unqueued(totals, id);
+        take_unqueued(&round, id);
         range->record.range = id;
         range->record.calls = range->closed + (until_ns > round.cutoff_ns ? range->open : 0);
     }

@@ -11,7 +11,7 @@ void range_times_note_busy(struct totals *totals, struct span stretch);
 void range_times_note_untimed(struct totals *totals);
 
 /* Once every GPU has been swept. */
-void range_times_advance(struct totals *totals);
+void range_times_advance(struct totals *totals, uint64_t cutoff_ns);
 
 /* Forgets all time so far. Ranges that are open stay so. */
 void range_times_zero(struct totals *totals);

@@ -313,8 +313,8 @@ static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
         idle_explain(&gpu->idle, &totals->host, &(struct idle_holds){ held_between, gpu }, is_last);
     }
     totals->hooks->timers.complete_ns = consumer->complete_ns;
-    events_take_host(totals);
-    range_times_advance(totals);
+    events_take_host(totals, cutoff_ns(totals));
+    range_times_advance(totals, cutoff_ns(totals));
 }
 
 void trace_consumer_collect(struct totals *totals, enum trace_reach reach)
