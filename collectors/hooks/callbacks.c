@@ -371,12 +371,14 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     uint64_t held_ns = slow_ns < call.longest_slow_ns ? slow_ns : 0;
     if (held_ns)
         gate_add_hold(&hooks->gate, held_ns);
-    host_calls_leave(&hooks->calls, held_ns);
+    host_calls_leave(held_ns);
     gate_leave(&hooks->gate);
     if (result == CUDA_SUCCESS)
         keep_timers_true(hooks, kind, data);
-    if (kind >= LAUNCH_KERNEL)
-        call_sites_leave(&hooks->sites, &hooks->stacks);
+
+    bool is_launch = kind >= LAUNCH_KERNEL;
+    uint32_t stack = is_launch ? call_sites_leave(&hooks->sites, &hooks->stacks) : STACK_NONE;
+    host_calls_finish(&hooks->calls, &hooks->stacks, is_launch ? &stack : NULL);
     if (kind == WAIT && result == CUDA_SUCCESS)
         checkpoint_after_wait(
             &hooks->checkpoint, &hooks->gate, hooks->kernel_launches + hooks->graph_launches,
@@ -393,7 +395,7 @@ static void on_driver_call(struct hooks *hooks, CUpti_CallbackId id, const CUpti
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (call.depth++ == 0) {
             enter(hooks, kind, data);
-            host_calls_enter(&hooks->calls, id, data->correlationId);
+            host_calls_enter(&hooks->calls, &hooks->stacks, id, data->correlationId);
         }
     } else if (call.depth > 0 && --call.depth == 0) {
         leave(hooks, kind, data);

@@ -13,6 +13,9 @@
 /* An asynchronous copy that takes this long has waited, as one of pageable memory does. */
 #define BLOCKING_COPY_NS (50 * CLOCK_US)
 
+/* Of the calls that follow one launch, so many are told apart by their order. */
+#define ORDERED_CALLS 16
+
 #define COPYING (HOST_CALL_SUBMITS | HOST_CALL_COPIES)
 
 /* The first match counts. A call that is left out counts as the program's own work. */
@@ -61,6 +64,8 @@ static const struct {
 static _Thread_local struct {
     struct host_call call; /* under way, if it has a begin_ns */
     uint32_t id;
+    unsigned since_launch; /* calls */
+    uint64_t returned_ns;  /* from its latest */
 } thread;
 
 void host_calls_learn(struct host_calls *calls, uint32_t id, const char *name)
@@ -74,20 +79,40 @@ void host_calls_learn(struct host_calls *calls, uint32_t id, const char *name)
     }
 }
 
-void host_calls_enter(struct host_calls *calls, uint32_t id, uint32_t correlation)
+/* Two lines of Python that make the same call, with no launch between them, differ in nothing else
+ * that is cheap to see. */
+static uint32_t guess_stack(struct stacks *stacks, uint32_t id)
 {
+    unsigned order = thread.since_launch;
+
+    thread.since_launch = MIN(order + 1, ORDERED_CALLS);
+    return stacks_guess(stacks, (uint64_t)order * HOST_CALLS_MAX_IDS + id);
+}
+
+void host_calls_enter(struct host_calls *calls, struct stacks *stacks, uint32_t id,
+                      uint32_t correlation)
+{
+    struct host_call *call = &thread.call;
+
     if (id >= HOST_CALLS_MAX_IDS || !calls->functions[id].name)
         return;
     if (!thread.id)
         thread.id = (uint32_t)syscall(SYS_gettid);
-    thread.call = (struct host_call){ .correlation = correlation,
-                                      .thread = thread.id,
-                                      .stack = UINT32_MAX,
-                                      .range = nvtx_current(),
-                                      .id = (uint16_t)id,
-                                      .cause = calls->functions[id].cause,
-                                      .traits = calls->functions[id].traits,
-                                      .begin_ns = clock_wall_ns() };
+    *call = (struct host_call){ .correlation = correlation,
+                                .thread = thread.id,
+                                .range = RECORD_NO_RANGE,
+                                .id = (uint16_t)id,
+                                .cause = calls->functions[id].cause,
+                                .traits = calls->functions[id].traits };
+    if (call->traits & HOST_CALL_BLOCKS)
+        call->stack = guess_stack(stacks, id);
+    call->begin_ns = clock_wall_ns();
+    if (call->begin_ns < thread.returned_ns + RECORD_HOST_GAP_NS)
+        return;
+
+    struct nvtx_stay stay = nvtx_mostly_in(thread.returned_ns, call->begin_ns);
+    call->range = stay.range;
+    call->range_ago_us = (uint32_t)MIN((call->begin_ns - stay.until_ns) / CLOCK_US, UINT32_MAX);
 }
 
 void host_calls_note_loading(void)
@@ -95,25 +120,39 @@ void host_calls_note_loading(void)
     thread.call.cause = RECORD_CAUSE_LOAD;
 }
 
-void host_calls_leave(struct host_calls *calls, uint64_t held_ns)
+void host_calls_leave(uint64_t held_ns)
+{
+    struct host_call *call = &thread.call;
+
+    if (!call->begin_ns)
+        return;
+    call->end_ns = clock_wall_ns();
+    /* The clock may also have been set back. */
+    call->begin_ns = MIN(call->begin_ns + held_ns, call->end_ns);
+}
+
+void host_calls_finish(struct host_calls *calls, struct stacks *stacks,
+                       const uint32_t *launch_stack)
 {
     struct host_call call = thread.call;
-
-    if (!call.begin_ns)
-        return;
-    thread.call.begin_ns = 0;
-    call.end_ns = clock_wall_ns();
-    /* The clock may also have been set back. */
-    call.begin_ns = MIN(call.begin_ns + held_ns, call.end_ns);
-
     uint64_t took_ns = call.end_ns - call.begin_ns;
-    if (call.cause == RECORD_CAUSE_LOAD && !call.traits && took_ns < SHORTEST_LOAD_NS)
+
+    thread.call.begin_ns = 0;
+    if (!call.begin_ns ||
+        (call.cause == RECORD_CAUSE_LOAD && !call.traits && took_ns < SHORTEST_LOAD_NS))
         return;
+    if (launch_stack) {
+        call.stack = *launch_stack;
+        thread.since_launch = 0;
+    } else if (!(call.traits & HOST_CALL_BLOCKS)) {
+        call.stack = guess_stack(stacks, call.id);
+    }
     if (call.cause == RECORD_CAUSE_LAUNCH && call.traits & HOST_CALL_COPIES &&
         took_ns >= BLOCKING_COPY_NS) {
         call.cause = RECORD_CAUSE_COPY;
         call.traits |= HOST_CALL_BLOCKS;
     }
+    thread.returned_ns = call.end_ns;
     host_calls_add(calls, &call);
 }
 

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "collectors/record/host.h"
+#include "collectors/stacks/stacks.h"
 
 /* Half a second of the fastest calling. */
 #define HOST_CALLS_KEPT    (1 << 18)
@@ -24,7 +25,9 @@ struct host_call {
     uint32_t correlation;
     uint32_t thread; /* as gettid has it */
     uint32_t stack;
-    uint32_t range;
+    /* After a long time with no call: the range that was open for most of it, and how long before
+     * this call that ended. */
+    uint32_t range, range_ago_us;
     uint16_t id;    /* CUPTI's, of the function */
     uint8_t cause;  /* enum record_cause */
     uint8_t traits; /* enum host_call_trait */
@@ -45,12 +48,19 @@ struct host_calls {
 /* Before the first call. */
 void host_calls_learn(struct host_calls *calls, uint32_t id, const char *name);
 
-/* For the program's threads, around an outermost driver call. */
-void host_calls_enter(struct host_calls *calls, uint32_t id, uint32_t correlation);
+/* For the program's threads, around an outermost driver call. One that is to wait has its stack
+ * taken first, while the GPU is still busy. */
+void host_calls_enter(struct host_calls *calls, struct stacks *stacks, uint32_t id,
+                      uint32_t correlation);
 void host_calls_note_loading(void);
 
 /* held_ns is for how long warptop delayed the call inside the driver. */
-void host_calls_leave(struct host_calls *calls, uint64_t held_ns);
+void host_calls_leave(uint64_t held_ns);
+
+/* After that, and outside the gate: adds the call. A launch has a stack already; for other calls
+ * launch_stack is NULL. */
+void host_calls_finish(struct host_calls *calls, struct stacks *stacks,
+                       const uint32_t *launch_stack);
 
 void host_calls_add(struct host_calls *calls, const struct host_call *call);
 

@@ -143,7 +143,7 @@ static uint32_t range_of(struct thread *thread)
     return innermost ? innermost - 1 : borrowed_by(thread);
 }
 
-uint32_t nvtx_current(void)
+static uint32_t current_range(void)
 {
     return nvtx_count() ? range_of(self()) : RECORD_NO_RANGE;
 }
@@ -153,7 +153,7 @@ uint32_t nvtx_launching(const void *context, const void *stream)
     struct thread *thread = nvtx_count() ? self() : NULL;
 
     if (!thread)
-        return nvtx_current();
+        return current_range();
 
     uint64_t hash = ((uintptr_t)context * 31 + (uintptr_t)stream) * UINT64_C(0x9e3779b97f4a7c15);
     thread->stream = ((hash >> 16) + 1) * MAX_THREADS;
@@ -166,29 +166,62 @@ uint32_t nvtx_launching(const void *context, const void *stream)
     return range_of(thread);
 }
 
-static uint64_t overlap_ns(const struct stretch *stretch, uint64_t since_ns)
-{
-    uint64_t from_ns = MAX(stretch->from_ns, since_ns), until_ns = stretch->until_ns;
+/* A stretch, as far as it lies in the time that is asked about. */
+struct part {
+    uint64_t ns, until_ns;
+    uint32_t range;
+};
 
-    return until_ns > from_ns ? until_ns - from_ns : 0;
+static struct part part_of(uint32_t range, uint64_t from_ns, uint64_t until_ns)
+{
+    return (struct part){ until_ns - MIN(from_ns, until_ns), until_ns, range };
 }
 
-uint32_t nvtx_longest_since(uint64_t since_ns)
+/* RECORD_NO_RANGE is round every range. */
+static bool is_within(uint32_t range, uint32_t outer)
 {
-    uint32_t longest = nvtx_current();
+    while (range != outer && range != RECORD_NO_RANGE)
+        range = nvtx_at(range)->record.parent;
+    return range == outer;
+}
 
-    if (!own || own->changed_ns <= since_ns)
-        return longest;
+static struct part sum_within(const struct part *parts, size_t count, uint32_t range)
+{
+    struct part sum = { .range = range };
 
-    uint64_t longest_ns = clock_wall_ns() - own->changed_ns;
-    for (const struct stretch *each = own->stretches; each < own->stretches + STRETCHES_KEPT;
-         each++) {
-        if (overlap_ns(each, since_ns) > longest_ns) {
-            longest_ns = overlap_ns(each, since_ns);
-            longest = each->range;
+    for (const struct part *part = parts; part < parts + count; part++) {
+        if (part->ns && is_within(part->range, range)) {
+            sum.ns += part->ns;
+            sum.until_ns = MAX(sum.until_ns, part->until_ns);
         }
     }
-    return longest;
+    return sum;
+}
+
+struct nvtx_stay nvtx_mostly_in(uint64_t since_ns, uint64_t now_ns)
+{
+    struct part parts[STRETCHES_KEPT + 1];
+    uint32_t current = current_range();
+    size_t count = 0;
+
+    if (!own || own->changed_ns <= since_ns)
+        return (struct nvtx_stay){ current, now_ns };
+    parts[count++] = part_of(current, own->changed_ns, now_ns);
+    for (const struct stretch *each = own->stretches; each < own->stretches + STRETCHES_KEPT;
+         each++)
+        parts[count++] = part_of(each->range, MAX(each->from_ns, since_ns), each->until_ns);
+
+    /* Ranges with over half lie within each other, and an inner one has the greater id. */
+    struct part all = sum_within(parts, count, RECORD_NO_RANGE), most = all;
+    for (const struct part *part = parts; part < parts + count; part++) {
+        for (uint32_t range = part->ns ? part->range : RECORD_NO_RANGE; range + 1 > most.range + 1;
+             range = nvtx_at(range)->record.parent) {
+            struct part sum = sum_within(parts, count, range);
+
+            most = sum.ns > all.ns / 2 ? sum : most;
+        }
+    }
+    return (struct nvtx_stay){ most.range, MIN(most.until_ns, now_ns) };
 }
 
 /* All from here to lock() need the mutex. */

@@ -9,17 +9,18 @@
 
 #include "collectors/hooks/nvtx_names.h"
 
-/* These three take no lock. */
+/* These two take no lock. Either range may be RECORD_NO_RANGE. */
 
-/* The calling thread's innermost range, or RECORD_NO_RANGE. */
-uint32_t nvtx_current(void);
-
-/* The same, for a launch: who launches on which stream tells whose work autograd is doing. */
+/* The calling thread's innermost range, for a launch: who launches on which stream tells whose work
+ * autograd is doing. */
 uint32_t nvtx_launching(const void *context, const void *stream);
 
-/* The range that has been the calling thread's innermost for most of the time since then (wall
- * clock), or RECORD_NO_RANGE. */
-uint32_t nvtx_longest_since(uint64_t since_ns);
+/* The innermost range that the calling thread has been within for over half of that time, going by
+ * its latest few; and when it last was. Times are the wall clock's. */
+struct nvtx_stay {
+    uint32_t range;
+    uint64_t until_ns;
+} nvtx_mostly_in(uint64_t since_ns, uint64_t now_ns);
 
 /* For cudaProfilerStart and Stop. In between, the launches and ranges of every thread are within
  * one outermost range. */

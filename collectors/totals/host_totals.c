@@ -12,7 +12,7 @@ struct host_total *host_totals_of(struct host_totals *totals, const struct host_
 
     TABLE_FIND(totals->table, &key, total);
     if (!total && count >= RECORD_MAX_HOST_CALLS - HOST_CALLS_MAX_IDS) {
-        key.stack = UINT32_MAX;
+        key.stack = STACK_NONE;
         TABLE_FIND(totals->table, &key, total);
     }
     if (!total && count < RECORD_MAX_HOST_CALLS) {

@@ -107,9 +107,11 @@ static void charge_host(struct walk *walk, struct host_total *total, const struc
     if (idle_ns < RECORD_HOST_GAP_NS)
         return;
 
+    /* The GPU may have been busy for the first part of the thread's time. */
+    uint32_t range = call->range_ago_us * CLOCK_US < idle_ns / 2 ? call->range : RECORD_NO_RANGE;
     struct host_gap_total *gap = host_totals_gap(
         walk->totals, (struct host_gap_key){ before ? before->record.id : RECORD_NO_HOST_CALL,
-                                             total->record.id, call->range });
+                                             total->record.id, range });
     if (!gap)
         return;
     gap->record.count++;

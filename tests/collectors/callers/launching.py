@@ -148,6 +148,19 @@ def two_lines():
         driver.cuLaunchKernel(*arguments_for(shared, 10))  # the light line
 
 
+def habits():
+    """One loop with every habit that leaves a GPU idle."""
+    step, memory, value = arguments_for("step", 1000), c_uint64(), c_uint64()
+    for _ in range(20):
+        time.sleep(0.02)
+        driver.cuLaunchKernel(*step)  # after the loader
+        driver.cuMemAlloc_v2(byref(memory), 8)  # the allocation
+        driver.cuMemFree_v2(memory)  # the free
+        driver.cuLaunchKernel(*step)
+        driver.cuMemcpyDtoH_v2(byref(value), memory, 8)  # the first fetch
+        driver.cuMemcpyDtoH_v2(byref(value), memory, 8)  # the second fetch
+
+
 def captured():
     graph, executable = c_void_p(), c_void_p()
     driver.cuStreamBeginCapture_v2(None, 0)
