@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/util/memory.h"
 
@@ -120,7 +121,7 @@ static size_t weigh_kernels(const struct lanes *lanes, struct weight *ret)
     return kept;
 }
 
-double lanes_steps_ns(const struct lanes *lanes)
+static double steps_by_kernels_ns(const struct lanes *lanes)
 {
     struct weight *weights = memory_array(lanes->count, sizeof *weights);
     size_t count = weigh_kernels(lanes, weights);
@@ -148,6 +149,48 @@ double lanes_steps_ns(const struct lanes *lanes)
     }
     free(weights);
     return steps > 1 ? back_ns : 0;
+}
+
+static int compare_ranges(const struct job_event *a, const struct job_event *b)
+{
+    return THEN(ORDER(a->stream, b->stream),
+                strcmp(a->name ? a->name : "", b->name ? b->name : ""));
+}
+
+static int compare_openings(const void *left, const void *right)
+{
+    return THEN(compare_ranges(left, right), compare_starts(right, left));
+}
+
+/* Of the ranges that recur, the one with most time comes once in a step. */
+static double steps_by_ranges_ns(const struct lanes *lanes)
+{
+    struct job_event *openings = memory_array(lanes->count, sizeof *openings);
+    double most_ns = 0, back_ns = 0;
+    size_t count = 0;
+
+    for (size_t i = 0; i < lanes->count; i++) {
+        if (lanes->events[i].kind == JOB_RANGE)
+            openings[count++] = lanes->events[i];
+    }
+    qsort(openings, count, sizeof *openings, compare_openings);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double ns = 0;
+
+        for (; end < count && compare_ranges(&openings[first], &openings[end]) == 0; end++)
+            ns += busy_ns(&openings[end]);
+        if (end - first >= STEPS_SHOWN && ns > most_ns) {
+            most_ns = ns;
+            back_ns = lanes->end_ns - (double)openings[first + STEPS_SHOWN - 1].start_ns;
+        }
+    }
+    free(openings);
+    return back_ns;
+}
+
+double lanes_steps_ns(const struct lanes *lanes)
+{
+    return fmax(steps_by_kernels_ns(lanes), steps_by_ranges_ns(lanes));
 }
 
 void lanes_fill(const struct lanes *lanes, struct lanes_lane lane, struct lanes_window window,

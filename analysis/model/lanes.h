@@ -35,7 +35,7 @@ struct lanes_window {
 void lanes_init(struct lanes *lanes, const struct job_activity *activity, uint32_t depths);
 void lanes_deinit(struct lanes *lanes);
 
-/* How far from the end to go back to see a few whole steps; 0 if the kernels do not repeat. */
+/* How far from the end to go back to see a few whole steps; 0 if nothing repeats. */
 double lanes_steps_ns(const struct lanes *lanes);
 
 /* ret has window.cells items. */

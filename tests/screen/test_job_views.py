@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from reading import table
+from support import standin
 from support.jobs import ranks
 
 RECORDINGS = Path(__file__).resolve().parents[1] / "recordings"
@@ -39,6 +40,37 @@ def test_the_timeline_of_a_run_that_ends_with_copies_opens_on_its_kernels(dashbo
     screen = dashboard("view", RECORDINGS / "demo")
     screen.press("t")
     screen.wait_for(r"to a cell[\s\S]*registers_capped")
+
+
+@pytest.fixture
+def training(warptop, tmp_path):
+    """A snapshot from the stand-in, whose steps have more launches than are kept one by one."""
+    step = "(push data) (sleep 30) pop (push model) (launch array 1500 20) sync pop"
+    done = warptop(
+        *("record", "--trace-only", "-o", tmp_path / "run.json", standin.folder() / "program"),
+        *("start", f"repeat 8 {step}"),
+        env=standin.environment(),
+    )
+    assert done.stdout == "ran 12000\n", done.stderr
+    return tmp_path / "run.json"
+
+
+def test_the_timeline_opens_on_whole_steps_with_their_ranges_and_waits(dashboard, training):
+    screen = dashboard("view", training, columns=200)
+    screen.press("t")
+    text = screen.wait_for(r"The latest 12,000 launches[\s\S]*^ waiting .*━[\s\S]*Quit").string
+    (ranges,) = re.findall(r"^ ranges .*", text, re.MULTILINE)
+    (stream,) = re.findall(r"^ stream .*", text, re.MULTILINE)
+
+    assert re.findall(r"\|(\w+)", ranges)[-7:] == ["model", "data"] * 3 + ["model"]
+    assert len(re.findall("A+", stream)) >= 4
+    assert {stream[each.start() + 3] for each in re.finditer(r"\|data", ranges)} == {"·"}
+
+
+def test_a_range_that_launches_nothing_has_its_wall_and_idle_time(dashboard, training):
+    screen = dashboard("view", training)
+    screen.press("n")
+    screen.wait_for(r"GPU +WALL +IDLE +CALLS[\s\S]*^ data [· ]+0% +0 ns +([\d.]+ m?s) +\1 +8 ")
 
 
 @pytest.mark.parametrize("key", ["t", "n", "P"])
