@@ -302,7 +302,7 @@ struct profile *scope_caller(const struct profile *whole, enum callers_order ord
     }
     narrow->by_range = true;
     narrow->range_count = 0;
-    finish(narrow, NULL);
+    finish(narrow, NULL, NULL);
     callers_deinit(&callers);
     return narrow;
 }

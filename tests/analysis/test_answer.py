@@ -102,6 +102,20 @@ def test_rows_that_were_left_out_do_not_lack_a_verdict(report, brief, tmp_path, 
     assert "as shares of the whole run's GPU time:" in text
 
 
+@pytest.mark.usefixtures("toolkit")
+def test_a_briefs_finding_names_its_shape_and_rank_unless_it_is_of_several(brief, tmp_path):
+    for rank in range(2):
+        with Recording(tmp_path / f"job/run-{rank}", rank=rank) as run:
+            run.kernel("everywhere", **SMALL_GRID)
+            if rank:
+                run.kernel("here", **SMALL_GRID)
+    document = brief(tmp_path / "job")
+    findings = {each["kernel"]: each for each in document["findings"]}
+    assert findings["here"]["shape"].startswith("8, ")
+    assert findings["here"]["process"] == "rank 1"
+    assert "process" not in findings["everywhere"]
+
+
 def test_a_hint_is_given_once(report):
     text = " ".join(report(PYTORCH).split())
     for hint in ("and it is doing well", "cubin was not kept", "recorded without this counter"):

@@ -134,9 +134,19 @@ static json_t *bounds_to_json(const struct overview *overview)
 
 static json_t *finding_to_json(const struct profile *profile, const struct finding *finding)
 {
+    const struct profile_kernel *kernel = finding->kernel;
+    bool has_shape = kernel && !finding->across_shapes;
+    bool has_rank = kernel && !finding->across_ranks;
     const struct json_member members[] = {
         { "id", json_string(finding->id) },
-        { "kernel", finding->kernel ? name_of(profile, finding->kernel) : json_null() },
+        { "kernel", kernel ? name_of(profile, kernel) : json_null() },
+        { "shape", has_shape ? json_string(phrase_bare_shape(kernel).text) : NULL },
+        { "process", has_rank && profile->process_count > 1
+                         ? to_json_text(profile->processes[kernel->process].label)
+                         : NULL },
+        { "gpu", has_rank && profile->device_count > 1
+                     ? to_json_text(profile->devices[kernel->device].label)
+                     : NULL },
         { "file", to_json_text(finding->file) },
         { "line", to_json_count(finding->file, finding->line) },
         { "suspected", json_boolean(finding->suspected) },
