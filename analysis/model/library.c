@@ -18,6 +18,11 @@ static bool matches(const char *pattern, const char *text)
     return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
 }
 
+/* The kernels that cuBLAS and cuDNN name for an architecture, as users also may: they go on with an
+ * operation in the letters of BLAS and a tile, and have no parameters. */
+#define NAMED_FOR_A_CHIP                                                                           \
+    "@(ampere|turing|volta)_?(*_)?(g)[sdczhi]*([0-9])@(gemm|cudnn)_*[0-9]x[0-9]*[!<()]"
+
 /* A NULL pattern ends a list of them. */
 struct spelling {
     const char *pattern, *word;
@@ -298,7 +303,8 @@ static const struct family {
     void (*add_rest)(struct phrase *label, const char *name);
 } families[] = {
     /* cuBLAS, cuDNN and CUTLASS. cuDNN's attention says f16 for bf16 too. */
-    { "@(nvjet|cutlass?(3x)|sm+([0-9])_xmma|ampere|turing|volta)_*[!<(]", "_", NULL, add_product },
+    { "@(nvjet|cutlass?(3x)|sm+([0-9])_xmma)_*[!<(]", "_", NULL, add_product },
+    { NAMED_FOR_A_CHIP, "x", NULL, add_product },
     { "cutlass*::Kernel?(2)<", "<cutlass_", NULL, add_product },
     { "cudnn_generated_*_sdpa_*_fprop_*", "cudnn", "attention fwd", NULL },
     { "cudnn_generated_*_sdpa_*_bprop_*", "cudnn", "attention bwd", NULL },
@@ -368,10 +374,8 @@ static const char *const library_names[] = {
     "*cutensor*",
     "*xmma*",
     "nvjet_*",
-    "sm[0-9][0-9]*_*",
-    "ampere_*",
-    "turing_*",
-    "volta_*",
+    NAMED_FOR_A_CHIP,
+    "@(ampere|volta)_first_layer_filter*",
     "gemv2[NT]_kernel*",
     "gemvNSP_kernel*",
     "*flash_[fb]wd_*kernel<*",
@@ -396,7 +400,7 @@ bool library_owns(const char *name, bool has_line_info)
         "gemm_fusion_dot*|cupy_*)";
     const char *const *pattern = library_names;
 
-    while (*pattern && fnmatch(*pattern, name, 0) != 0)
+    while (*pattern && !matches(*pattern, name))
         pattern++;
     return (*pattern && !has_line_info) || matches(generated, name);
 }

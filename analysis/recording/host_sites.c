@@ -1,5 +1,6 @@
 #include "analysis/recording/host_sites.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -127,6 +128,14 @@ static struct host_gap_end end_of(const struct source *source, uint32_t call)
     return (struct host_gap_end){ source->state->host.calls[call].name, source->sites[call].place };
 }
 
+/* A call that only looks a kernel up counts as loading whenever it is slow, as it is on a thread
+ * that has just slept. No compiler need have run before it. */
+static bool is_given_code(const struct host_log_call *call)
+{
+    return call->record.cause == RECORD_CAUSE_LOAD &&
+           fnmatch("cu@(Func*|Kernel*|Occupancy*|*Get*|*Retain*)", call->name, FNM_EXTMATCH) != 0;
+}
+
 static struct host_gap gap_of(const struct source *source, const struct record_host_gap *record)
 {
     const struct range_log *ranges = &source->state->ranges;
@@ -136,7 +145,7 @@ static struct host_gap gap_of(const struct source *source, const struct record_h
         .process = source->process,
         .before = end_of(source, record->before),
         .after = end_of(source, record->after),
-        .ends_in_load = source->sites[record->after].cause == RECORD_CAUSE_LOAD,
+        .ends_in_load = is_given_code(&source->state->host.calls[record->after]),
         .range = has_range ? ranges->ranges[record->range].name : NULL,
         .count = record->count,
         .idle_ns = record->idle_ns,

@@ -242,7 +242,8 @@ static void publish(struct thread *thread)
     atomic_store_explicit(&thread->innermost, top + 1, memory_order_release);
     thread->actions++;
     if (thread->has_exited && !thread->depth) {
-        thread->has_exited = thread->is_independent = false;
+        thread->has_exited = false;
+        thread->is_independent = false;
         thread->caller = NULL;
         thread->stream = thread->uncounted = 0;
         thread->is_taken = false;

@@ -117,6 +117,23 @@ def test_other_gaps_are_listed_but_not_scolded(run, report, options):
     assert snapshot["host_gaps"][0]["count"] == options["count"]
 
 
+@pytest.mark.parametrize(
+    ("call", "findings"),
+    [
+        ("cuFuncSetAttribute", [("host-gap", 2)]),
+        ("cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", [("host-gap", 2)]),
+        ("cuModuleGetFunction", [("host-gap", 2)]),
+        ("cuModuleLoadData", []),
+        ("cuLinkCreate_v2", []),
+    ],
+)
+def test_a_gap_before_a_slow_look_up_is_not_taken_for_compiling(run, report, call, findings):
+    before = work(run, 1000 * MS)
+    after = run.host_call(call, "load", 25, LOOP, host_ns=1000 * MS)
+    run.host_gap(before, after, 25, 40 * MS, LOOP)
+    assert found(report()) == findings
+
+
 def test_missing_work_is_not_taken_for_a_gap(run, report):
     gap(run, 25, 40 * MS)
     run.status(lost_records=500)
