@@ -45,7 +45,7 @@ lint   program  shellcheck            shellcheck          shellcheck=0.9
 readonly TOOLS=$PWD/.tools
 readonly CUDA_RELEASE=13.0 # unless the machine's toolkit or driver calls for another
 readonly CUPTI_RELEASES=(12.6 12.8 12.9 13.1 13.2) # that the tests try, besides the toolkit's
-readonly PYTHON_RELEASES=(3.10 3.11 3.12 3.13 3.14) # whose stacks the collector reads
+readonly PYTHON_RELEASES=(3.10 3.11 3.12 3.13 3.14 3.13t 3.14t) # whose stacks are read
 readonly RUFF_RELEASE=0.16
 
 # The CUDA toolkit that `provide build` settled on; empty if there is none.
@@ -225,11 +225,13 @@ provide_cupti_releases() {
 }
 
 provide_pythons() {
-    local release folders=
+    local release specs folders=
 
     [[ -n $toolkit && -z ${WARPTOP_TEST_PYTHONS:-} ]] || return 0
     for release in "${PYTHON_RELEASES[@]}"; do
-        if conda_install "python-$release" "python=$release"; then
+        specs=("python=${release%t}")
+        [[ $release == *t ]] && specs+=(python-freethreading)
+        if conda_install "python-$release" "${specs[@]}"; then
             folders+=:$TOOLS/python-$release
         else
             say "could not fetch Python $release from conda-forge, so its tests will skip."

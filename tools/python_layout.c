@@ -16,10 +16,27 @@
 #define SHOW(name, value)         printf("    ." #name " = %d,\n", (int)(value))
 #define OFFSET(name, type, field) SHOW(name, offsetof(type, field))
 
+static int kind_bit(void)
+{
+    PyASCIIObject string = { .state.kind = 1 };
+    unsigned bits;
+
+    memcpy(&bits, &string.state, sizeof bits);
+    return __builtin_ctz(bits);
+}
+
 int main(void)
 {
     puts("{");
     SHOW(minor, PY_MINOR_VERSION);
+#ifdef Py_GIL_DISABLED
+    SHOW(is_free_threaded, 1);
+#if PY_MINOR_VERSION >= 14
+    OFFSET(frame_copy, _PyInterpreterFrame, tlbc_index);
+    OFFSET(code_copies, PyCodeObject, co_tlbc);
+    OFFSET(copies_entries, _PyCodeArray, entries);
+#endif
+#endif
 #if PY_MINOR_VERSION == 10
     OFFSET(thread_frame, PyThreadState, frame);
     OFFSET(frame_caller, PyFrameObject, f_back);
@@ -54,6 +71,7 @@ int main(void)
     OFFSET(length, PyVarObject, ob_size);
     OFFSET(bytes_data, PyBytesObject, ob_sval);
     OFFSET(string_state, PyASCIIObject, state);
+    SHOW(string_kind_bit, kind_bit());
     SHOW(ascii_data, sizeof(PyASCIIObject));
     SHOW(compact_data, sizeof(PyCompactUnicodeObject));
     puts("},");

@@ -26,6 +26,8 @@ bool frame_names_is_library_path(const char *path)
         "*/dist-packages/*",
         "*/lib?(64)/python3.[0-9]*",
         "?(/usr|/usr/local)/@(lib|lib64|include)/*",
+        "*/@(bin/|lib)python?(3*([0-9.t])?(so*))",
+        "@(/usr/local/src/conda|*/conda-bld|*/feedstock_root)/*", /* where its packages are built */
         "*/include/c++/*",
         /* The toolkit, wherever it is, and libraries of templates that programs often copy. */
         "/usr/local/cuda*",
@@ -41,6 +43,7 @@ bool frame_names_is_library_path(const char *path)
         "*/tmpxft_*",
         "*.cudafe1.*",
         "*/torchinductor_*",
+        "*/[a-z2-7][a-z2-7]/c???????????????????????????????????????????????????.py", /* anywhere */
         "*/.triton/*",
         "*/.cache/@(torch*|vllm|flashinfer|huggingface)/*",
     };

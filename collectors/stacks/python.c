@@ -14,18 +14,18 @@
 
 #define TAG_BITS      3 /* of a frame's reference to its code, from 3.14 */
 #define UNIT_BYTES    2 /* of bytecode */
-#define STRING_KIND   2 /* the first bit of each field of a string's state */
-#define STRING_PACKED 5
-#define STRING_ASCII  6
+#define STRING_PACKED 3 /* bits of a string's state, counted from the first of its kind */
+#define STRING_ASCII  4
 
 /* Offsets of fields; an optional one is 0 in a version that lacks it. */
 struct python_layout {
-    uint8_t minor;
+    uint8_t minor, is_free_threaded;
+    uint8_t frame_copy, code_copies, copies_entries; /* where each thread has its own bytecode */
     uint8_t thread_cframe, thread_frame;
     uint8_t frame_caller, frame_code, frame_instruction, frame_owner, last_python_owner;
     uint8_t code_name, code_file, code_first_line, code_line_table, code_version;
     uint8_t code_first_traceable, code_instructions;
-    uint8_t type, length, bytes_data, string_state, ascii_data, compact_data;
+    uint8_t type, length, bytes_data, string_state, string_kind_bit, ascii_data, compact_data;
 };
 
 static const struct python_layout layouts[] = {
@@ -45,6 +45,7 @@ void python_init(struct python *python)
     const char *(*get_version)(void) = (const char *(*)(void))dlsym(RTLD_DEFAULT, "Py_GetVersion");
     const char *version = get_version ? get_version() : "";
     unsigned long minor = strncmp(version, "3.", 2) == 0 ? strtoul(version + 2, NULL, 10) : 0;
+    bool is_free_threaded = strstr(version, "free-threading") != NULL;
 
     python->is_initialized = (int (*)(void))dlsym(RTLD_DEFAULT, "Py_IsInitialized");
     python->this_thread = (void *(*)(void))dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
@@ -54,7 +55,7 @@ void python_init(struct python *python)
     if (!python->is_initialized || !python->this_thread || !python->code_type)
         return;
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++)
-        if (layouts[i].minor == minor)
+        if (layouts[i].minor == minor && layouts[i].is_free_threaded == is_free_threaded)
             python->layout = &layouts[i];
 }
 
@@ -99,8 +100,9 @@ static char *put_utf8(char *out, uint32_t point)
 static char *read_string(const struct reading *in, uintptr_t string, char *out)
 {
     const struct python_layout *layout = in->layout;
-    uint64_t state = safe_read_number(in->reader, string + layout->string_state, 1);
-    uint64_t length = pointer_at(in, string, layout->length), width = state >> STRING_KIND & 7;
+    uint64_t state =
+        safe_read_number(in->reader, string + layout->string_state, 2) >> layout->string_kind_bit;
+    uint64_t length = pointer_at(in, string, layout->length), width = state & 7;
     struct safe_cursor data = {
         .reader = in->reader,
         .at = string + (state >> STRING_ASCII & 1 ? layout->ascii_data : layout->compact_data),
@@ -165,6 +167,24 @@ static struct record_frame frame_of(const struct reading *in, size_t index)
     return line->frame;
 }
 
+/* Its index, in 3.10; and then its address, as if the thread ran the code object's own bytecode. */
+static uint64_t instruction_of(const struct reading *in, uintptr_t frame, uintptr_t code)
+{
+    const struct python_layout *layout = in->layout;
+    uint64_t instruction =
+        safe_read_number(in->reader, frame + layout->frame_instruction,
+                         layout->code_instructions ? sizeof(void *) : sizeof(int));
+    uint64_t copy = layout->frame_copy
+                        ? safe_read_number(in->reader, frame + layout->frame_copy, sizeof(int))
+                        : 0;
+
+    if (!copy)
+        return instruction;
+    return instruction + code + layout->code_instructions -
+           pointer_at(in, pointer_at(in, code, layout->code_copies),
+                      layout->copies_entries + copy * sizeof(void *));
+}
+
 /* Notes each frame's code object and instruction. */
 static size_t walk(const struct reading *in, uintptr_t thread, size_t most)
 {
@@ -182,9 +202,7 @@ static size_t walk(const struct reading *in, uintptr_t thread, size_t most)
 
         /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         in->python->code_objects[count] = (struct iovec){ (void *)code, code_bytes(layout) };
-        in->python->instructions[count] =
-            safe_read_number(in->reader, frame + layout->frame_instruction,
-                             layout->code_instructions ? sizeof(void *) : sizeof(int));
+        in->python->instructions[count] = instruction_of(in, frame, code);
         count += !is_shim;
         frame = pointer_at(in, frame, layout->frame_caller);
     }

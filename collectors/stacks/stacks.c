@@ -73,16 +73,18 @@ static uint32_t read_stack(struct stacks *stacks)
     return stack_table_stack(table, python, stack_table_frames(table, stacks->frames, count));
 }
 
-/* budget is NULL if the caller keeps its own. Only a sample that has a guess to fall back on does
- * not wait for another thread's. */
-static uint32_t take(struct stacks *stacks, const struct stacks_budget *budget)
+/* A sample that has a guess to fall back on does not wait for another thread's. */
+static uint32_t take(struct stacks *stacks, bool is_new)
 {
-    struct timespec deadline =
-        clock_timespec(budget == &stacks->for_known ? 0 : clock_wall_ns() + LONGEST_WAIT_NS);
+    struct timespec deadline = clock_timespec(is_new ? clock_wall_ns() + LONGEST_WAIT_NS : 0);
     int cancel_state;
 
-    if (!stacks->is_on || pthread_mutex_timedlock(&stacks->mutex, &deadline) != 0)
+    if (pthread_mutex_timedlock(&stacks->mutex, &deadline) != 0) {
+        /* Its holder may have left by a signal's handler. No more wait until it is free again. */
+        if (is_new)
+            stacks->for_new.pace = SLOWEST_PACE;
         return STACK_NONE;
+    }
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 
     uint64_t began_ns = clock_steady_ns();
@@ -91,8 +93,7 @@ static uint32_t take(struct stacks *stacks, const struct stacks_budget *budget)
     stacks->taken++;
     stacks->spent_ns += took_ns;
     /* A long one met a new library, or its thread was descheduled. */
-    charge_both(stacks, budget == &stacks->for_new ? took_ns : 0,
-                budget == &stacks->for_known ? MIN(took_ns, HALVING_NS) : 0);
+    charge_both(stacks, is_new ? took_ns : 0, is_new ? 0 : MIN(took_ns, HALVING_NS));
     pthread_mutex_unlock(&stacks->mutex);
     pthread_setcancelstate(cancel_state, NULL);
     return stack;
@@ -106,11 +107,6 @@ void stacks_start(struct stacks *stacks)
     unwind(&stacks->unwinder, &stacks->reader, 0, stacks->frames);
     safe_read_end(&stacks->reader);
     stacks->is_on = true;
-}
-
-uint32_t stacks_take(struct stacks *stacks)
-{
-    return take(stacks, NULL);
 }
 
 /* Threads may race for a slot; the worst of that is one wrong guess. */
@@ -175,7 +171,7 @@ bool stacks_insist(const struct stacks *stacks, struct stacks_guess *guess)
 
 bool stacks_sample(struct stacks *stacks, struct stacks_guess *guess)
 {
-    uint32_t stack = take(stacks, guess->is_new ? &stacks->for_new : &stacks->for_known);
+    uint32_t stack = take(stacks, guess->is_new);
 
     if (stack == STACK_NONE)
         return false;

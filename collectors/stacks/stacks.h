@@ -46,9 +46,6 @@ void stacks_log_cost(const struct stacks *stacks, const struct log *log);
 
 /* The rest are for the program's threads. They may change errno. */
 
-/* This thread's stack, now. The caller bounds how often. */
-uint32_t stacks_take(struct stacks *stacks);
-
 struct stacks_guess {
     uint32_t stack;
     bool is_due; /* for a sample */

@@ -1,10 +1,15 @@
 #include "collectors/stacks/unwind.h"
 
 #include <pthread.h>
+#include <sys/param.h>
 
 #include "collectors/stacks/mix.h"
 
 #define PROBES 4
+
+/* Under `ulimit -s unlimited` the main stack's bounds take in other mappings, such as a coroutine's
+ * stack, and the holes between them. The kernel keeps more than this free below the stack's top. */
+#define MOST_USED_BYTES (64 << 20)
 
 /* Arm may sign a return address, in the bits above these. */
 #ifdef __aarch64__
@@ -34,9 +39,11 @@ static void find_bounds(struct walk *walk)
         pthread_attr_destroy(&attributes);
     }
     stack.is_asked = true;
-    if (walk->sp - (uintptr_t)stack.start < stack.size) {
+
+    uintptr_t top = (uintptr_t)stack.start + stack.size;
+    if (top - walk->sp <= MIN(stack.size, MOST_USED_BYTES) && top) {
         walk->low = walk->sp;
-        walk->high = (uintptr_t)stack.start + stack.size - sizeof(uintptr_t);
+        walk->high = top - sizeof(uintptr_t);
     }
 }
 

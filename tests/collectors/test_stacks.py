@@ -14,7 +14,7 @@ from support import standin
 HERE = Path(__file__).resolve().parent
 SCRIPT, SOURCE = HERE / "callers/launching.py", HERE / "callers/launching.cpp"
 CUBIN = HERE.parent / "code/fixtures/cuda12/kernels.cubin"
-VERSIONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
+VERSIONS = ("3.10", "3.11", "3.12", "3.13", "3.14", "3.13t", "3.14t")
 DEEPEST = 256
 
 # Python and these programs are not sanitized, so they cannot load a collector that is.
@@ -68,10 +68,10 @@ def trace(warptop, tmp_path):
 @pytest.fixture(params=VERSIONS)
 def python(request):
     for folder in os.environ.get("WARPTOP_TEST_PYTHONS", "").split(":"):
-        if (path := Path(folder, f"bin/python{request.param}")).is_file():
-            return path
+        if Path(folder, f"include/python{request.param}").is_dir():
+            return Path(folder, f"bin/python{request.param}")
     if sys.version.startswith(f"{request.param}."):
-        return Path(sys.executable)
+        return Path(sys.executable).resolve()
     pytest.skip(f"no folder in WARPTOP_TEST_PYTHONS has Python {request.param}")
 
 
@@ -95,7 +95,7 @@ def test_forking_and_shutting_down_do_no_harm(trace, python):
 
 
 def test_the_layouts_are_those_of_the_headers(python, tmp_path):
-    headers = python.parents[1] / "include" / python.resolve().name
+    headers = python.parents[1] / "include" / python.name
     if not (headers / "Python.h").exists():
         pytest.skip(f"{python} has no headers")
     root = HERE.parents[1]
@@ -132,6 +132,29 @@ def test_an_autograd_thread_continues_the_stack_that_waits_for_it(trace):
     assert run.stack("unrelated") == run.expected["unrelated"]
 
 
+def test_installed_and_generated_python_is_not_the_users(trace, tmp_path):
+    kinds = {
+        "/env/lib/python3.12/site-packages/zoo/blocks.py": "package",
+        "/env/lib/python3.12/site-packages/torch/nn/functional.py": "library",
+        "/env/lib/python3.12/contextlib.py": "library",
+        f"/scratch/cache/fv/c{'fv' * 25}a.py": "library",
+        "/home/ada/torch/model.py": "user",
+    }
+    (tmp_path / "main.py").write_text(f"""
+import runpy, sys
+sys.argv[1:] = []
+names = runpy.run_path({str(SCRIPT)!r})
+for number, file in enumerate({list(kinds)}):
+    names["arguments"] = names["arguments_for"](f"kernel_{{number}}")
+    exec(compile("driver.cuLaunchKernel(*arguments)", file, "exec"), names)  # the call
+""")
+    run = trace(sys.executable, tmp_path / "main.py")
+    innermost = [run.frames(f"kernel_{number}")[0] for number in range(len(kinds))]
+    assert {frame["file"]: frame["kind"] for frame in innermost} == kinds
+    assert run.site("kernel_0")["line"] == line_of(tmp_path / "main.py", "# the call")
+    assert run.site("kernel_0")["package"]["file"].endswith("zoo/blocks.py")
+
+
 def test_stacks_can_be_turned_off(trace):
     run = trace(sys.executable, SCRIPT, "deep", env={"WARPTOP_NO_STACKS": "1"})
     assert run.kernel("deep")["launches"] == 1
@@ -148,7 +171,7 @@ def build(tmp_path_factory):
         if options not in built:
             built[options] = tmp_path_factory.mktemp("native") / "app"
             driver = standin.folder() / "libcuda.so.1"
-            command = ["c++", "-std=c++17", *options, SOURCE, driver, "-pthread"]
+            command = ["c++", "-std=c++17", *options, SOURCE, driver, "-pthread", "-ldl"]
             subprocess.run([*command, "-o", built[options]], check=True)
         return shutil.copy(built[options], to)
 
@@ -192,23 +215,51 @@ def test_without_debug_information_there_are_functions_and_operators(trace, buil
     assert (backward["operator"], backward["backward"]) == ("aten::mm", "AddmmBackward0")
 
 
+def library(folder, name, source):
+    (folder / f"{name}.c").write_text(source)
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", f"{name}.c", "-o", f"{name}.so"], check=True, cwd=folder
+    )
+    return folder / f"{name}.so"
+
+
+def strange_interpreter(folder, version):
+    source = f"""
+        void *PyCode_Type, *PyUnicode_Type, *loop[64];
+        const char *Py_GetVersion(void) {{ return "{version}"; }}
+        int Py_IsInitialized(void) {{ return 1; }}
+        void *PyGILState_GetThisThreadState(void) {{
+            for (int i = 0; i < 64; i++) loop[i] = i == 8 ? 0 : loop;
+            return loop;
+        }}"""
+    return library(folder, "python", source)
+
+
 @pytest.mark.parametrize(
     "interpreter",
     ["3.99.0 (not known)", "3.12.1 (known, but its objects are not as they should be)"],
 )
 def test_a_strange_interpreter_costs_only_its_frames(trace, build, tmp_path, interpreter):
-    (tmp_path / "python.c").write_text(f"""
-        void *PyCode_Type, *PyUnicode_Type, *loop[64];
-        const char *Py_GetVersion(void) {{ return "{interpreter}"; }}
-        int Py_IsInitialized(void) {{ return 1; }}
-        void *PyGILState_GetThisThreadState(void) {{
-            for (int i = 0; i < 64; i++) loop[i] = i == 8 ? 0 : loop;
-            return loop;
-        }}""")
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "python.c", "-o", "python.so"], check=True, cwd=tmp_path
-    )
-    run = trace("env", f"LD_PRELOAD={tmp_path}/python.so", build(tmp_path, "-O2"))
+    preloaded = strange_interpreter(tmp_path, interpreter)
+    run = trace("env", f"LD_PRELOAD={preloaded}", build(tmp_path, "-O2"))
+    assert run.site("saxpy")["function"] == "solver::step"
+
+
+def test_an_interpreters_own_code_is_not_the_users(trace, build, tmp_path):
+    (tmp_path / "bin").mkdir()
+    run = trace(build(tmp_path / "bin/python3.9", "-g", "-O2"))
+    assert run.site("saxpy")["function"] is None
+
+
+def test_a_sandbox_that_refuses_to_read_memory_costs_no_frames(trace, tmp_path):
+    source = "#include <errno.h>\nlong process_vm_readv() { errno = EPERM; return -1; }"
+    refusing = library(tmp_path, "sandbox", source)
+    run = trace("env", f"LD_PRELOAD={refusing}", sys.executable, SCRIPT, "shapes")
+    assert {name: run.stack(name) for name in run.expected} == run.expected
+
+
+def test_a_program_may_unload_its_interpreter(trace, build, tmp_path):
+    run = trace(build(tmp_path, "-O2"), strange_interpreter(tmp_path, "3.12.1"))
     assert run.site("saxpy")["function"] == "solver::step"
 
 

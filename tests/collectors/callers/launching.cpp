@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -166,9 +167,14 @@ static int hold_loader(dl_phdr_info *, size_t, void *)
     return 1;
 }
 
+// With an argument, that library is loaded while CUDA starts.
 int main(int argc, char **argv)
 {
+    void *library = argc > 1 ? dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL) : nullptr;
+
     cuInit(0);
+    if (library)
+        dlclose(library);
     cuCtxCreate_v4(&context, nullptr, 0, 0);
     cuModuleLoad(&module, getenv("CUBIN"));
     solver::step(argc * 16);  // in main
