@@ -207,6 +207,7 @@ void callers_init(struct callers *callers, const struct profile *profile, enum c
     struct function_groups groups;
 
     *callers = (struct callers){ .by_stack = memory_array(slots, sizeof *callers->by_stack) };
+    builder.tallies = memory_array(1, sizeof *builder.tallies);
     builder.ends[0] = add_words(&builder, NULL, "(caller not known)", CALLER_UNKNOWN);
     function_groups_init_by_name(&groups, profile);
     for (struct function_group *group = groups.list; group < groups.list + groups.count; group++) {

@@ -57,7 +57,8 @@ static void draw_title(const struct screen *screen, struct line_writer out, int 
         title = column->narrow_title;
 
     bool left = column->left || (wide && column->wide.cells);
-    int indent = left ? index > 0 : line_room(&out) - line_cells(title) - 1;
+    int spare = line_room(&out) - line_cells(title) - 1; /* the last cell is for the arrow */
+    int indent = left ? index > 0 && !(sorted && spare < 1) : spare;
 
     line_fill(line_take(&out, indent), style, " ");
     line_text(&out, style, title);
