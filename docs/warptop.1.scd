@@ -338,6 +338,9 @@ has ended or leaves the program running, and dies by that signal. Its own status
 	The CUPTI library to use, or its folder. It replaces the search for the copy
 	that gives most.
 
+*WARPTOP_NO_STACKS*
+	When 1, no call stack is taken, so kernels and idle time name no line.
+
 *WARPTOP_DEBUG*
 	When 1, the collector says on standard error what it does with the counters,
 	and for how long it holds the program.

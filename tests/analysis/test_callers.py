@@ -57,6 +57,7 @@ def test_each_row_names_its_call_sites_in_every_format(report, profile, training
     assert [row[f"caller_{key}"] for key in ("file", "line", "function", "operator")] == [
         *("/home/ada/train.py", "21", "step", "aten::mm")
     ]
+    assert json.loads(report(training, "brief"))["kernels"][1]["from"].endswith(":88 > aten::sub")
     assert "train.py:21" in report(training, "markdown").partition("Callers")[2]
 
 

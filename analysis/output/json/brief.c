@@ -6,6 +6,7 @@
 
 #include "analysis/diff/totals.h"
 #include "analysis/findings/overview.h"
+#include "analysis/model/call_sites.h"
 #include "analysis/model/job.h"
 #include "analysis/model/name.h"
 #include "analysis/model/phrases.h"
@@ -207,6 +208,7 @@ static json_t *kernel_to_json(const struct profile *profile, const struct kernel
     const struct findings_verdict *verdict = &findings_of_kernel(profile, sum->lead)->verdict;
     const struct findings_headroom *headroom = &findings_of_kernel(profile, sum->lead)->headroom;
     const struct profile_function *function = &profile->functions[sum->lead->function];
+    struct phrase from = call_site_text(call_sites_heaviest(sum->lead, NULL).frame);
     const struct json_member members[] = {
         { "name", name_of(profile, sum->lead) },
         { "label",
@@ -221,6 +223,7 @@ static json_t *kernel_to_json(const struct profile *profile, const struct kernel
           ranks_json_spread(profile, ranks_spread_of(profile, sum->rows, sum->row_count)) },
         { "bound", json_string(findings_bound_names[verdict->bound]) },
         { "bound_by", json_string(findings_label(verdict).text) },
+        { "from", *from.text ? to_json_text(from.text) : NULL },
         { "headroom", to_json_number(headroom->times > 0, headroom->times) },
         { "registers", json_integer(function->registers) },
     };
