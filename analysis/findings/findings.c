@@ -7,11 +7,15 @@
 #include "analysis/findings/caller.h"
 #include "analysis/findings/headroom.h"
 #include "analysis/findings/rules.h"
-#include "analysis/model/kernel_sums.h"
 #include "analysis/model/profile_code.h"
 
 #define WHERE_FILE_CHARS 32
 #define JUDGED_RANKS     16
+
+/* Shapes are judged until they hold this part of the time, but no more than a screen can wait for.
+ */
+#define RANKED_PART      0.999
+#define MOST_RANKED_ROWS 2000
 
 /* Long enough that idle SMs and exposed latency are not just the start and the end. */
 #define STEADY_NS 30e3
@@ -303,6 +307,20 @@ static void add_problems(struct findings *all, const struct profile *profile,
     }
 }
 
+size_t findings_ranked_count(const struct kernel_sums *sums)
+{
+    size_t count = MIN(sums->shape_count, FINDINGS_RANKED_ROWS);
+    double all_ns = 0, ranked_ns = 0;
+
+    for (size_t i = 0; i < sums->shape_count; i++) {
+        all_ns += (double)sums->shapes[i].total_ns;
+        ranked_ns = i < count ? all_ns : ranked_ns;
+    }
+    while (count < MIN(sums->shape_count, MOST_RANKED_ROWS) && ranked_ns < RANKED_PART * all_ns)
+        ranked_ns += (double)sums->shapes[count++].total_ns;
+    return count;
+}
+
 const struct findings *findings_of_all(const struct profile *profile)
 {
     struct profile *owner = with_cache(profile);
@@ -317,7 +335,7 @@ const struct findings *findings_of_all(const struct profile *profile)
     for (size_t i = 0; i < program->count; i++)
         add_problem(&all, profile, program->list[i]);
     kernel_sums_init(&sums, profile);
-    for (size_t i = 0; i < MIN(sums.shape_count, FINDINGS_RANKED_ROWS); i++)
+    for (size_t i = 0, count = findings_ranked_count(&sums); i < count; i++)
         add_problems(&all, profile, &sums.shapes[i]);
     kernel_sums_deinit(&sums);
     owner->findings->store_version = version; /* a disassembly may have ended meanwhile */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/findings/finding.h"
+#include "analysis/model/kernel_sums.h"
 
 extern const char *const findings_bound_names[FINDINGS_BOUND_COUNT];         /* as in JSON */
 extern const char *const roofline_precision_names[ROOFLINE_PRECISION_COUNT]; /* "FP32" */
@@ -29,9 +30,13 @@ const struct findings *findings_of_kernel(const struct profile *profile,
 /* Those that are about launches and copies, and no one kernel. */
 const struct findings *findings_of_program(const struct profile *profile);
 
-/* The problems of the program and of its FINDINGS_RANKED_ROWS heaviest kernels and shapes. One
- * cause in several shapes or ranks of a function is one finding. */
+/* How many of the heaviest shapes are judged: FINDINGS_RANKED_ROWS, and more if the time is spread
+ * thin. */
 #define FINDINGS_RANKED_ROWS 200
+size_t findings_ranked_count(const struct kernel_sums *sums);
+
+/* The problems of the program and of those shapes. One cause in several shapes or ranks of a
+ * function is one finding. */
 const struct findings *findings_of_all(const struct profile *profile);
 
 bool findings_have(const struct findings *findings, const char *id);

@@ -81,7 +81,7 @@ void overview_init(struct overview *overview, const struct profile *profile)
         add_activity(&overview->activity, &profile->activities[i]);
         overview->span_count += profile->activities[i].span_ns > 0;
     }
-    for (size_t i = 0; i < MIN(overview->sums.shape_count, FINDINGS_RANKED_ROWS); i++)
+    for (size_t i = 0, count = findings_ranked_count(&overview->sums); i < count; i++)
         add_bound(overview, &overview->sums.shapes[i]);
     if (overview->bound_count)
         qsort(overview->bounds, overview->bound_count, sizeof *overview->bounds, compare_bounds);

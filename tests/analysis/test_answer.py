@@ -81,6 +81,12 @@ def test_no_finding_is_no_all_clear_without_verdicts(report, brief, run):
     assert brief(run.folder)["judged_pct"] == 25
 
 
+def test_time_that_is_spread_over_many_kernels_is_judged_too(brief, run):
+    for number in range(500):
+        run.kernel(f"k{number}", issue=20, dram=90)
+    assert brief(run.folder)["judged_pct"] == 100
+
+
 def test_kernels_that_were_lost_or_not_timed_are_not_called_idle_time(report, tmp_path):
     for name, lost, timed in (("whole", 0, True), ("lost", 500, True), ("untimed", 0, False)):
         with Recording(tmp_path / name) as run:
