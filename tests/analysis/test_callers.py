@@ -71,8 +71,8 @@ def test_a_finding_on_a_librarys_kernel_points_to_the_users_line(profile, traini
 
 def test_a_range_does_not_take_callers_from_outside_it(report, training):
     assert table(report(training, "text", "--range", "forward"), "Line") == [
-        ["train.py:20 step", "20%", "20 ms", "400"],
         ["(caller not known)", "20%", "20 ms", "200"],
+        ["train.py:20 step", "20%", "20 ms", "400"],
     ]
 
 
