@@ -58,7 +58,8 @@ static double test_small_grid(const struct evidence *evidence, struct finding *f
     double idle_pct = 100 * (1 - blocks / sms);
     bool sparse = waves <= SPARSE_WAVES && evidence->starved && !evidence->tensor &&
                   evidence->value[METRIC_OCCUPANCY_PCT] <= SPARSE_WARPS_PCT;
-    bool has_stalls = !isnan(evidence->stall[RECORD_STALL_SELECTED]);
+    /* However few: a grid that uses few SMs gets few samples. */
+    bool has_stalls = evidence->function->stalls.source != READING_UNKNOWN;
     bool by_shape = (evidence->uncounted || evidence->unmeasured || has_stalls) &&
                     isnan(evidence->busiest.pct) && !evidence->overlapped &&
                     idle_pct >= SURE_IDLE_SM_PCT;

@@ -123,7 +123,12 @@ def test_unknown_and_thin_figures_fire_nothing(real, recording, report, tmp_path
     (path := tmp_path / "doubtful.json").write_text(json.dumps(snapshot))
     rows = by_name(report(path=path))
     rows.pop("debug_build", None)  # which is a fact of its cubin
-    assert not any(row["findings"] for row in rows.values())
+    fired = [
+        (name, each["id"], each["suspected"]) for name in rows for each in rows[name]["findings"]
+    ]
+    # This one rests on the traced shape, and waits only for sampling to have begun.
+    by_shape = "thin" in doubt and "small_grid" in rows
+    assert fired == [("small_grid", "small-grid", True)] * by_shape
     for verdict in (row["verdict"] for row in rows.values()):
         assert verdict["bound"] == "unknown" or (verdict["suspected"] and "thin" in doubt)
 

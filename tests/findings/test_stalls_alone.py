@@ -55,8 +55,9 @@ def test_a_long_kernels_dram_traffic_tells_bandwidth_but_not_latency(run, only, 
     assert ("DRAM is at 85%" in row["verdict"]["evidence"]) == (label == "DRAM")
 
 
-def test_a_grid_that_leaves_most_sms_idle_is_a_suspected_problem(run, only):
-    run.kernel("k", stalls=MEMORY, launches=1, grid=8)
+@pytest.mark.parametrize("stalls", [MEMORY, {"long_scoreboard": 40}], ids=["many", "few"])
+def test_a_grid_that_leaves_most_sms_idle_is_a_suspected_problem(run, only, stalls):
+    run.kernel("k", stalls=stalls, launches=1, grid=8)
     row = only()
     assert (problems(row), row["verdict"]["suspected"]) == (["small-grid"], True)
 
