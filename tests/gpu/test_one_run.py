@@ -1,6 +1,7 @@
 """What one run with no flag gives for kernels that are launched once, or one after another."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.gpu import GPU_TESTS
@@ -15,9 +16,13 @@ SCOREBOARD = "smsp__warp_issue_stalled_long_scoreboard_per_warp_active.pct"
 @pytest.fixture(scope="module")
 def programs(nvcc, tmp_path_factory):
     folder = tmp_path_factory.mktemp("one-run")
-    for name in "once", "row_max", "twenty":
+
+    def build(name):
         source = GPU_TESTS / f"programs/{name}.cu"
         subprocess.run([nvcc, "-arch=native", "-lineinfo", source, "-o", folder / name], check=True)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(build, ["once", "row_max", "twenty"]))
     return folder
 
 
