@@ -25,8 +25,8 @@ static void follow_key(struct schedule *schedule, const struct schedule_event *e
         key->first_call = event->calls - MIN(event->launches, event->calls);
         schedule->keys++;
         schedule->newest_key_call = event->calls;
-        if (event->kind == KEY_OF_NEW_FUNCTION)
-            schedule->newest_function_ns = event->now_ns;
+        if (event->kind != KEY_OF_GRAPH)
+            schedule->newest_kernel_ns = event->now_ns;
     }
     if (plan->slice.interval_ns)
         key->burst = burst;

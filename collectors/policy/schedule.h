@@ -29,7 +29,7 @@ struct schedule {
     uint64_t opening_ns;    /* CPU time that the next burst is charged with */
     uint32_t keys;
     uint64_t newest_key_call;
-    uint64_t newest_function_ns;
+    uint64_t newest_kernel_ns; /* when the latest key came that is no graph */
 };
 
 /* What the schedule remembers of a launch key. Zeroed is the start. */

@@ -6,7 +6,7 @@
 /* With this much of the budget left, a hold must serve half of the GPU's time; with twice as much,
  * a quarter. */
 #define PRICE_HALVING_NS CLOCK_S
-/* So many launches with no new key among them show a loop. */
+/* So many launches with no new key among them show a loop, or one for each key if that is more. */
 #define LOOP_CALLS 8
 /* At getting a kernel's records or samples in one way. */
 #define MAX_ATTEMPTS 3
@@ -134,11 +134,15 @@ static bool has_expired(const struct schedule *schedule, const struct schedule_e
                                SLICE_NS << MIN(schedule->instruments[present].unmet, 2));
 }
 
-/* A program that hardly uses the GPU and has just met new code is probably still starting. */
+/* New kernels still come, as in autotuning. PC sampling sees them all with no switch, and only
+ * while it runs does CUPTI notice that one is unloaded. They come further apart while the program
+ * hardly uses the GPU. */
 static bool is_starting(const struct schedule *schedule, const struct schedule_event *event)
 {
-    return event->busy < DEMAND_PRESSING_SHARE &&
-           event->now_ns < schedule->newest_function_ns + STEADY_PAUSE_NS;
+    uint64_t apart_ns = event->busy < DEMAND_PRESSING_SHARE ? STEADY_PAUSE_NS : 2 * SLICE_NS;
+
+    return event->now_ns < schedule->newest_kernel_ns + apart_ns &&
+           event->now_ns < schedule->entered_ns + COVERAGE_OLD_NS / 2;
 }
 
 /* The present instrument first and then onwards, which saves each kernel of a series one switch. */
@@ -182,7 +186,7 @@ static struct slice slice_for(const struct schedule *schedule, const struct sche
         slice.period = slice_sparser_period(slice_period(target->sm_ns), schedule->overflows);
     else if (demands_press(&event->demands, instrument) ||
              schedule->instrument_count > INSTRUMENT_PM)
-        slice.period = schedule_first_slice(schedule).period;
+        slice.period = slice_sparser_period(SLICE_LASTING_PERIOD + 1, schedule->overflows);
     else
         slice.period = slice_sparser_period(SLICE_SPARSE_PERIOD, schedule->overflows);
     return slice;
@@ -203,7 +207,8 @@ static bool serves(const struct schedule *schedule, const struct schedule_event 
                slice_interval_suits(slice->interval_ns,
                                     target_of(event, wanted.instrument)->kernel_ns);
     return event->key ? slice->period <= wanted.period + SLICE_PERIOD_SLACK
-                      : slice->period >= wanted.period || is_starting(schedule, event) ||
+                      : slice->period + SLICE_PERIOD_SLACK > wanted.period ||
+                            is_starting(schedule, event) ||
                             !tick_can_switch(schedule, event, INSTRUMENT_PC, 1);
 }
 
@@ -271,7 +276,7 @@ static struct plan plan_first_launch(const struct schedule *schedule,
                                      const struct schedule_event *event)
 {
     int present = schedule->slice.instrument;
-    bool follows_loop = event->calls >= schedule->newest_key_call + LOOP_CALLS;
+    bool follows_loop = event->calls >= schedule->newest_key_call + MAX(schedule->keys, LOOP_CALLS);
     int instrument =
         follows_loop || !(event->usable & 1 << INSTRUMENT_PC) ? present : INSTRUMENT_PC;
     struct plan plan = { .launches = 1 };

@@ -93,6 +93,23 @@ TEST(kernels_that_are_launched_once_all_get_stalls)
     }
 }
 
+/* CUPTI misnames the samples of code that is loaded where other code was unloaded unseen. */
+TEST(pc_sampling_keeps_the_counters_while_an_autotuner_tries_kernels)
+{
+    struct chance chance = chance_from(0);
+
+    start_at_random(&chance, 2, SIMULATION_MAX_KERNELS, 500 * US, 3000 * US);
+    /* The first 20 are the program's own, and two of them check each candidate's result. */
+    for (size_t candidate = 0; candidate < sim.kernel_count; candidate++) {
+        for (size_t i = 0; i < (candidate < 20 ? 1 : 12); i++)
+            simulation_launch(&sim, i % 6 ? i % 2 : candidate);
+        simulation_pause(&sim, 15 * CLOCK_MS);
+    }
+    assert_int_equal(sim.switches, 0);
+    simulation_run(&sim, 2 * CLOCK_S);
+    assert_true(sim.switches > 0);
+}
+
 TEST(no_mix_of_lengths_overspends)
 {
     for (unsigned short seed = 0; seed < 200; seed++) {
@@ -402,6 +419,7 @@ int main(void)
         cmocka_unit_test(the_twentieth_kernel_of_a_benchmark_is_served_like_the_first),
         cmocka_unit_test(with_one_set_that_holds_for_kernels_of_any_length),
         cmocka_unit_test(kernels_that_are_launched_once_all_get_stalls),
+        cmocka_unit_test(pc_sampling_keeps_the_counters_while_an_autotuner_tries_kernels),
         cmocka_unit_test(no_mix_of_lengths_overspends),
         cmocka_unit_test(a_few_seconds_bring_every_set_its_slice),
         cmocka_unit_test(a_training_step_is_covered_by_bursts_that_are_timed_for_its_kernels),
