@@ -13,11 +13,11 @@
 #define HALVING_NS      (CLOCK_MS / 2)
 #define SLOWEST_PACE    24
 
-/* A signature's calls are all sampled at first. Then the gaps are about this part of the calls so
- * far, up to a limit. */
+/* The gaps between a signature's samples are about this part of its calls so far, up to a limit. */
 #define DENSE_CALLS 16
 #define LONGEST_GAP 1024
-/* When samples are scarce, a signature that has always had one stack gets 2^this times fewer. */
+/* One that has always had one stack gets 2^this times fewer. A sample takes as long as a brief
+ * kernel, so more would show in the program's timers. */
 #define SETTLED_PACE 3
 
 #define PROBES          4
@@ -153,12 +153,13 @@ struct stacks_guess stacks_predict(struct stacks *stacks, uint64_t what, uint64_
 
     uint32_t call = atomic_load_explicit(&signature->calls, memory_order_relaxed);
     uint32_t stack = signature->stack;
-    uint64_t gap = MIN(call / DENSE_CALLS + 1, LONGEST_GAP);
+    unsigned settled_pace = signature->varies ? 0 : SETTLED_PACE;
+    uint64_t gap = MIN(((uint64_t)call << settled_pace) / DENSE_CALLS + 1, LONGEST_GAP);
     atomic_store_explicit(&signature->calls, call + 1, memory_order_relaxed);
     if (stack == STACK_NONE)
         gap = UINT64_C(1) << MAX(new_pace, SETTLED_PACE) >> SETTLED_PACE;
     else if (pace)
-        gap = MAX(gap, UINT64_C(1) << (pace + (signature->varies ? 0 : SETTLED_PACE)));
+        gap = MAX(gap, UINT64_C(1) << (pace + settled_pace));
     return (struct stacks_guess){ stack, is_one_in(call, signature->hash, gap), !stack, signature };
 }
 
