@@ -9,6 +9,8 @@
 #define TRACE_WAIT_NS CLOCK_S
 /* How far the trace's clock and the events' may disagree. */
 #define CLOCK_ERROR_NS (100 * CLOCK_US)
+/* From a held launch's release to its kernel's start. After longer, the program did other work. */
+#define ISSUING_NS (100 * CLOCK_US)
 /* A program may divide by its time. */
 #define SHORTEST_NS CLOCK_US
 
@@ -124,6 +126,17 @@ static void await_trace(struct event_timers *timers, uint64_t from_ns, uint64_t 
     pthread_mutex_unlock(&timers->mutex);
 }
 
+/* A launch that was held finds the queue empty, so the GPU also waits while it is issued. */
+static uint64_t issuing_ns(struct event_timers *timers, struct held_gap gap, uint64_t from_ns,
+                           uint64_t until_ns)
+{
+    uint64_t released_ns = gate_released_ns(timers->gate, MIN(gap.until_ns, until_ns));
+
+    return released_ns > MAX(gap.from_ns, from_ns) && gap.until_ns - released_ns <= ISSUING_NS
+               ? gap.until_ns - released_ns
+               : 0;
+}
+
 static uint64_t held_idle_ns(struct event_timers *timers, uint32_t device, uint64_t from_ns,
                              uint64_t until_ns)
 {
@@ -137,7 +150,8 @@ static uint64_t held_idle_ns(struct event_timers *timers, uint32_t device, uint6
             break;
         if (gap.device == device && gap.from_ns < until_ns)
             total_ns += gate_held_between(timers->gate, MAX(gap.from_ns, from_ns),
-                                          MIN(gap.until_ns, until_ns));
+                                          MIN(gap.until_ns, until_ns)) +
+                        issuing_ns(timers, gap, from_ns, until_ns);
     }
     pthread_mutex_unlock(&timers->mutex);
     return total_ns;

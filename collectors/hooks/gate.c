@@ -273,6 +273,21 @@ uint64_t gate_held_between(struct gate *gate, uint64_t from_ns, uint64_t until_n
     return held_ns;
 }
 
+uint64_t gate_released_ns(struct gate *gate, uint64_t by_ns)
+{
+    uint64_t released_ns = 0;
+
+    pthread_mutex_lock(&gate->mutex);
+    for (uint64_t age = 1; !released_ns && age <= MIN(gate->recent_count, GATE_RECENT_HOLDS);
+         age++) {
+        uint64_t until_ns = gate->recent[(gate->recent_count - age) % GATE_RECENT_HOLDS].until_ns;
+
+        released_ns = until_ns <= by_ns ? until_ns : 0;
+    }
+    pthread_mutex_unlock(&gate->mutex);
+    return released_ns;
+}
+
 bool gate_next_hold(struct gate *gate, uint64_t *next, struct gate_hold *ret)
 {
     pthread_mutex_lock(&gate->mutex);

@@ -102,6 +102,9 @@ struct gate_holds gate_holds(struct gate *gate);
 /* For how much of a recent stretch of the wall clock the program was held. */
 uint64_t gate_held_between(struct gate *gate, uint64_t from_ns, uint64_t until_ns);
 
+/* When the latest hold to have ended by then did so; or 0. */
+uint64_t gate_released_ns(struct gate *gate, uint64_t by_ns);
+
 /* Goes through the holds that have ended, from *next, which starts at 0. */
 bool gate_next_hold(struct gate *gate, uint64_t *next, struct gate_hold *ret);
 
