@@ -118,7 +118,7 @@ def test_kernel_launched_once_gets_its_stalls_and_a_reason_for_the_rest(record, 
 
     assert kernel.stalls["source"] == "sampled"
     assert kernel.metrics["occupancy_pct"]["limit"] == 100
-    assert "launch" in kernel.missing()["occupancy_pct"]
+    assert "--complete" in kernel.missing()["occupancy_pct"]
 
 
 def test_kernels_that_overlap_on_two_streams_are_mixed(record, scenarios):

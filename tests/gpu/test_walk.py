@@ -36,7 +36,7 @@ WALK = [
     ("Esc", TABLE),
     ("t", "launches and copies"),
     ("Esc", TABLE),
-    ("e", "Idle time ─"),
+    ("e", "left the GPU idle"),
     ("Esc", TABLE),
     ("L", r"^ LINE .*\n.Every launch"),
     ("Esc", TABLE),
