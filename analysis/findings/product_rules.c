@@ -66,9 +66,9 @@ static double narrow_path(const struct evidence *evidence, const char *label,
 {
     const char *older = older_architecture(evidence);
     bool is_unaligned = matches("* align[12]", label) && !matches("* @(f64|complex) *", label);
+    double rate_pct = evidence->pct[METRIC_TENSOR_PCT] * fmin(tensor_efficiency(evidence), 1);
 
-    if (evidence->pct[METRIC_TENSOR_PCT] >= FED_PCT ||
-        !(is_unaligned || (older && evidence->tensor)) ||
+    if (rate_pct >= FED_PCT || !(is_unaligned || (older && evidence->tensor)) ||
         (!is_unaligned && !(evidence->value[METRIC_WAVES] >= 1)))
         return 0;
     finding->suspected = !is_unaligned;
@@ -82,7 +82,7 @@ static double narrow_path(const struct evidence *evidence, const char *label,
                     is_unaligned && older ? ", and " : "", older ? "was written for " : "",
                     older ? older : "", tensor_use(evidence).text);
     finding->advice = is_unaligned ? PAD_SIZES : PAD_SIZES " If they are, try a newer library.";
-    return beyond_best_pct(evidence, evidence->pct[METRIC_TENSOR_PCT]);
+    return beyond_best_pct(evidence, rate_pct);
 }
 
 /* The tensor cores' rate for a type, in times that of the FMA pipe. */
@@ -179,7 +179,8 @@ const struct rule product_rules[] = {
         .test = test_slow_library_path,
         .bound = FINDINGS_PIPE,
         .label = "slow path",
-        .mend = { .relieves = SPEEDUP_L2 | SPEEDUP_L1 | SPEEDUP_ISSUE | SPEEDUP_PIPES,
+        .mend = { .relieves =
+                      SPEEDUP_L2 | SPEEDUP_L1 | SPEEDUP_ISSUE | SPEEDUP_PIPES | SPEEDUP_TENSOR,
                   .removes = BLAME_ANY },
         .needs_steady_state = true,
         .suits_any_language = true,

@@ -4,13 +4,22 @@
 
 #include "analysis/findings/headroom.h"
 #include "analysis/findings/rules.h"
+#include "analysis/findings/tensor.h"
 
 #define IDLE_DRAM_PCT 20
 /* Of the work: a mend of so much would be felt, though no rule fires on it. */
 #define WASTED_PCT 15
 
+static bool has_slow_products(const struct evidence *evidence)
+{
+    return evidence->busiest.metric == METRIC_TENSOR_PCT && tensor_efficiency(evidence) < 1;
+}
+
 static const char *roof_advice(const struct evidence *evidence)
 {
+    if (has_slow_products(evidence))
+        return "Use a kernel or a library that was written for this GPU's warpgroup instructions, "
+               "wgmma.";
     if (evidence->library)
         return headroom_counts(evidence, evidence->busiest.metric)
                    ? "This is a library's kernel, and it is doing well. Only less work, or a "
@@ -83,6 +92,11 @@ static const char *roof_doubt(const struct evidence *evidence)
 
     if (waste.access.pattern != ACCESS_NONE)
         return rule_pattern(evidence, &waste);
+    if (has_slow_products(evidence))
+        return rule_printf(evidence,
+                           "But its products are each one warp's, which reach only %s of the rate "
+                           "that a warpgroup's have on this GPU.",
+                           rule_pct(100 * tensor_efficiency(evidence)).text);
     if (evidence->tensor || evidence->library)
         return NULL;
     if (evidence->busiest.bound == FINDINGS_BANDWIDTH)

@@ -65,12 +65,15 @@ static const char *count_tensor(const struct evidence *evidence, struct roofline
 {
     double cycles_per_s = 1e6 * evidence->value[METRIC_SM_CLOCK_MHZ] * evidence->sm_count;
     double reach = evidence->limit[METRIC_TENSOR_PCT] / 100;
+    double efficiency = tensor_efficiency(evidence);
 
     if (isnan(evidence->pct[METRIC_TENSOR_PCT] + cycles_per_s))
         return "its use of the tensor cores is not known";
     if (!tensor_precision(evidence, &point->precision))
         return "its products are not of one known floating-point type";
-    point->flops_per_s = evidence->value[METRIC_TENSOR_PCT] / 100 * cycles_per_s *
+    if (isnan(efficiency))
+        return "the rate of its matrix instructions on this GPU is not known";
+    point->flops_per_s = evidence->value[METRIC_TENSOR_PCT] / 100 * efficiency * cycles_per_s *
                          tensor_flops_per_cycle(evidence->device, point->precision);
     point->peak_flops_per_s = reach * roofline_peak(evidence, point->precision);
     return NULL;

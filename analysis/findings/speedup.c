@@ -25,6 +25,8 @@ static unsigned bit_of(enum metric_id metric)
         return SPEEDUP_PIPES;
     case METRIC_FP64_PCT:
         return SPEEDUP_FP64;
+    case METRIC_TENSOR_PCT:
+        return SPEEDUP_TENSOR;
     case METRIC_ISSUE_PCT:
         return SPEEDUP_ISSUE;
     default:

@@ -11,6 +11,7 @@ enum speedup_unit {
     SPEEDUP_ISSUE = 1 << 3,
     SPEEDUP_PIPES = 1 << 4, /* FMA and ALU */
     SPEEDUP_FP64 = 1 << 5,
+    SPEEDUP_TENSOR = 1 << 6,
 };
 #define SPEEDUP_MEMORY (SPEEDUP_DRAM | SPEEDUP_L2 | SPEEDUP_L1)
 

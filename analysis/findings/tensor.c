@@ -42,21 +42,28 @@ static const struct typed *find_type(const struct typed *list, const char *text)
     return list->pattern ? list : NULL;
 }
 
+/* NULL unless it is a matrix product. One whose result goes nowhere only orders the others. */
+static const struct typed *product_of(const struct code_instruction *instruction,
+                                      struct phrase *opcode)
+{
+    const char *start = opcode_start(instruction->text);
+
+    if (instruction->kind != CODE_TENSOR || strstr(start, " RZ, gdesc[URZ]"))
+        return NULL;
+    *opcode = phrase_printf("%.*s", (int)strcspn(start, " "), start);
+    return find_type(opcodes, opcode->text);
+}
+
 bool tensor_precision(const struct evidence *evidence, enum roofline_precision *ret)
 {
     const struct code *code = evidence->code;
     const struct typed *found = NULL;
 
     for (size_t i = 0; i < code->instruction_count; i++) {
-        if (code->instructions[i].kind != CODE_TENSOR)
-            continue;
+        struct phrase opcode;
+        const struct typed *own = product_of(&code->instructions[i], &opcode);
 
-        const char *opcode = opcode_start(code->instructions[i].text);
-        const struct typed *own =
-            find_type(opcodes, phrase_printf("%.*s", (int)strcspn(opcode, " "), opcode).text);
-
-        /* A product whose result goes nowhere only orders the others. */
-        if (!own || strstr(opcode, " RZ, gdesc[URZ]"))
+        if (!own)
             continue;
         if (found && found->precision != own->precision)
             return false;
@@ -69,6 +76,44 @@ bool tensor_precision(const struct evidence *evidence, enum roofline_precision *
         return true;
     }
     return false;
+}
+
+static bool matches(const char *pattern, const char *text)
+{
+    return fnmatch(pattern, text, FNM_EXTMATCH) == 0;
+}
+
+/* On an H200, products of known size kept the pipe busy for 1.5 times as long as the data sheet's
+ * rate would with HMMA.16816, and twice as long with HMMA.1688. */
+static double efficiency_of(const char *opcode, unsigned major)
+{
+    if (matches("@(?GMMA|UTC*MMA|DMMA.16)*", opcode))
+        return 1;
+    if (major != 9 || strstr(opcode, ".TF32"))
+        return NAN;
+    return matches("HMMA.16816.*", opcode) ? 2 / 3.0 : matches("HMMA.1688.*", opcode) ? 0.5 : NAN;
+}
+
+double tensor_efficiency(const struct evidence *evidence)
+{
+    const struct code *code = evidence->code;
+    unsigned major = evidence->device->compute_major;
+    double found = 0;
+
+    if (major < 9 || major >= 12)
+        return 1;
+    for (size_t i = 0; i < code->instruction_count; i++) {
+        struct phrase opcode;
+
+        if (!product_of(&code->instructions[i], &opcode))
+            continue;
+        if (found != 0 && found != efficiency_of(opcode.text, major))
+            return NAN;
+        found = efficiency_of(opcode.text, major);
+    }
+    if (found != 0)
+        return found;
+    return matches("*@(sm9|sm10|nvjet)*", evidence->function->name) ? 1 : NAN;
 }
 
 /* The dense rates of NVIDIA's data sheets, over the SMs and their clock. */

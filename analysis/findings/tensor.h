@@ -11,3 +11,8 @@ bool tensor_precision(const struct evidence *evidence, enum roofline_precision *
  * type, or the GPU is not known. */
 double tensor_flops_per_cycle(const struct record_device *device,
                               enum roofline_precision precision);
+
+/* The share of that rate that its instructions reach while they keep the pipe busy; NAN if it is
+ * not known. From Hopper to the data-centre Blackwells, a single warp's products reach only part.
+ */
+double tensor_efficiency(const struct evidence *evidence);
