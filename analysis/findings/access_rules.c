@@ -5,6 +5,7 @@
 #include "analysis/code/describe.h"
 #include "analysis/findings/rules.h"
 #include "analysis/findings/traffic.h"
+#include "analysis/util/util.h"
 
 /* Of warps' time. */
 #define WAITING_PCT 30
@@ -45,6 +46,11 @@ static const char *sectors_advice(const struct access *access)
 
 static const char *conflicts_advice(const struct evidence *evidence, const struct access *access)
 {
+    if (access->pattern == ACCESS_IRREGULAR)
+        return rule_printf(evidence,
+                           "For a tile, pad each row by %u bytes, or swizzle the index. For a "
+                           "look-up table, keep a copy for each thread of a warp, side by side.",
+                           MAX(access->width_bytes, (unsigned)sizeof(float)));
     if (access->pattern != ACCESS_STRIDED)
         return NULL;
     if (access->least_stride_bytes < access->most_stride_bytes ||

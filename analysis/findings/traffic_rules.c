@@ -165,7 +165,13 @@ static double test_scattered_gather(const struct evidence *evidence, struct find
         "aligned struct, and move it with one wide access.";
     finding->check = is_certain ? "L2 traffic for each launch should fall. " RULE_TIME_DECIDES
                                 : rule_capture(evidence, "To settle it");
-    return gathers.pct * (1 - 1 / (is_certain ? ratio : EVIDENCE_WASTED_SECTORS));
+    if (!is_certain)
+        return gathers.pct * (1 - 1 / EVIDENCE_WASTED_SECTORS);
+
+    /* The other accesses wait in the same queue, for as much of it as the waste takes. */
+    double wasted = (ratio - 1) * gathers.ideal_sectors;
+    double all = ratio * gathers.ideal_sectors + fmax(others.sectors, others.ideal_sectors);
+    return fmax(gathers.pct * (1 - 1 / ratio), (gathers.pct + others.pct) * wasted / all);
 }
 
 static bool is_global_load(const struct pattern_site *site)
@@ -266,8 +272,11 @@ static double test_narrow_access(const struct evidence *evidence, struct finding
     finding->advice = rule_printf(
         evidence,
         "Give each thread %u neighbouring elements, and move them with one 16-byte access, such as "
-        "a %s. That needs addresses that are multiples of 16, and a scalar loop for the remainder.",
-        WIDEST_BYTES / width, width == sizeof(float) ? "float4" : "uint4");
+        "a %s. That needs addresses that are multiples of 16, and a scalar loop for the "
+        "remainder.%s",
+        WIDEST_BYTES / width, width == sizeof(float) ? "float4" : "uint4",
+        queues ? ""
+               : " Failing that, unroll, so that several loads start before the first is needed.");
     finding->check = "DRAM throughput should rise. " RULE_TIME_DECIDES;
     return narrow.pct * (1 - (double)width / WIDEST_BYTES);
 }
