@@ -389,6 +389,7 @@ static const char *const library_names[] = {
     "*softmax_warp_*ward<*",
     "cub::*",
     "thrust::*",
+    "stream_executor::*", /* XLA's */
     NULL,
 };
 
