@@ -351,3 +351,19 @@ def test_exact_figures_match_the_counters_of_a_gpu(output, tools):
     assert len(compared) >= 20
     for name, emulated, measured in compared:
         assert emulated == pytest.approx(measured, rel=0.05, abs=1 if "pct" in name else 0), name
+
+
+def test_wavefronts_of_wide_shared_loads_match_nsight_computes(build, tools):
+    counted, emulated = {}, {}
+    with Emulator(build("sm_90", source="banks.cu")) as emulator:
+        for line in (toolkit.FIXTURES / "banks.txt").read_text().splitlines():
+            name, *steps, lanes, wavefronts = line.split()
+            parameters = pack("PiiiiiI", *map(int, steps), int(lanes, 16))
+            (load,) = (
+                each
+                for each in emulator.accesses(name, (32,), (1,), parameters)
+                if each["space"] == "shared"
+            )
+            counted[line], emulated[line] = int(wavefronts), load["exact"] and load["cost"]
+    assert len(counted) > 70
+    assert emulated == counted
