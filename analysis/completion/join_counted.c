@@ -91,10 +91,27 @@ static struct offer offer_of(const struct join *join, const struct planned_row *
     return offer;
 }
 
+/* One pass met the caches as the program leaves them, which a replay does not. But it has only
+ * sampling's forms of L2's use and the pipes. */
+static void keep_one_pass(const struct process_row *row, struct record_exact *replayed)
+{
+    if (!row->has_exact || !(row->joined.flags & RECORD_JOINED_ONE_PASS))
+        return;
+    for (int id = 0; id < RECORD_EXACT_VALUE_COUNT; id++) {
+        bool is_unit = id == RECORD_EXACT_L2_PCT || id >= RECORD_EXACT_TENSOR_PCT;
+
+        if (row->exact.known >> id & 1 && !is_unit) {
+            replayed->values[id] = row->exact.values[id];
+            replayed->known |= UINT64_C(1) << id;
+        }
+    }
+}
+
 static bool take(struct join *join, const struct planned_row *row, const struct offer *offer,
                  bool is_paired)
 {
     const struct profile_kernel *kernel = profile_find_kernel(join->first.profile, row->id);
+    const struct tail *file = planning_file(&join->first, kernel);
     struct record_exact exact = { .row = (uint32_t)row->id, .state = RECORD_EXACT_DONE };
     bool is_estimate =
         row->picks.is_estimate || !is_paired || offer->measured_count < row->picks.count;
@@ -102,7 +119,9 @@ static bool take(struct join *join, const struct planned_row *row, const struct 
     if (offer->other_code || offer->other_time ||
         !picks_combine(&row->picks, offer->measured, &exact))
         return false;
-    join_check(join, AMEND(planning_file(&join->first, kernel), RECORD_EXACT, &exact, ""));
+    if (join->planning->instrument == SETTINGS_REPLAY)
+        keep_one_pass(&file->state.rows[exact.row], &exact);
+    join_check(join, AMEND(file, RECORD_EXACT, &exact, ""));
     join_succeed(join, kernel,
                  RECORD_JOINED_EXACT | (is_estimate ? RECORD_JOINED_ESTIMATE : 0) |
                      (join->planning->instrument == SETTINGS_RANGE ? RECORD_JOINED_ONE_PASS : 0));

@@ -20,9 +20,9 @@
 #define MOST_PICKS          6
 #define MOST_REPLAYED_PICKS 3
 
-/* Each launch that a pass has room for leaves some of L2 to be written back at first, so up to this
- * many get a pass each. */
-#define FEW_PICKS 12
+/* A pass needs room for launches between the picks too, but each place leaves some of L2 to be
+ * written back at first. */
+#define ROOM_PER_PICK 3
 
 /* A later run may take this long, which is far more than it should. */
 #define LIMIT_NS            (10 * CLOCK_S)
@@ -189,18 +189,25 @@ bool planning_init(struct planning *ret, const struct recorded_run *first,
     struct planning planning = { .instrument = instrument,
                                  .plan = memory_array(1, plan_bytes(profile->kernel_count)) };
     struct run_plan *plan = planning.plan;
-    size_t picks = 0;
+    uint64_t picks = 0, plain_launches = 0;
 
-    if (add_rows(&planning, first) < NEEDS_LEAST_SHARE) {
+    if (add_rows(&planning, first) < NEEDS_LEAST_SHARE || !planning.rows) {
         planning_deinit(&planning);
         return false;
     }
     for (size_t i = 0; i < planning.row_count; i++)
         picks += planning.rows[i].picks.count;
+    for (size_t i = 0; i < profile->kernel_count; i++) {
+        plain_launches += profile->kernels[i].launches - profile->kernels[i].graph_launches;
+        plan->has_graphs |= profile->kernels[i].graph_launches > 0;
+    }
     plan->limit_ns += LIMIT_NS + LIMIT_PER_RUN * run_ns;
     plan->patience_ns = CLOCK_S + MIN(2 * profile->kernel_ns, run_ns);
     plan->pc_period = choose_period(&planning, profile);
-    plan->batch_launches = picks > FEW_PICKS ? (uint32_t)MIN(picks, PLAN_LARGEST_BATCH) : 1;
+    plan->batch_launches =
+        instrument == SETTINGS_REPLAY
+            ? 1
+            : (uint32_t)MIN(MIN(ROOM_PER_PICK * picks, plain_launches), PLAN_LARGEST_BATCH);
     *ret = planning;
     return true;
 }

@@ -258,6 +258,17 @@ static void mark_estimates(const struct reading *before, struct reading *metrics
     }
 }
 
+/* One pass has room only for PM sampling's counters for these, which leave a part of each out. */
+static void mark_partial_units(struct reading *metrics)
+{
+    static const enum metric_id units[] = { METRIC_L2_PCT, METRIC_FMA_PCT };
+
+    for (size_t i = 0; i < COUNT(units); i++) {
+        if (metrics[units[i]].source == READING_EXACT)
+            metrics[units[i]].source = READING_SAMPLED;
+    }
+}
+
 void exact_metrics_compute(const struct exact_metrics_input *input, struct profile *profile,
                            struct profile_kernel *kernel)
 {
@@ -288,6 +299,8 @@ void exact_metrics_compute(const struct exact_metrics_input *input, struct profi
                OCCUPANCY_WARP_THREADS);
     if (input->row->joined.flags & RECORD_JOINED_ESTIMATE)
         mark_estimates(before, kernel->metrics);
+    if (input->row->joined.flags & RECORD_JOINED_ONE_PASS)
+        mark_partial_units(kernel->metrics);
     if (kernel->capture.state == PROFILE_CAPTURE_DONE && lacks_a_figure(kernel->metrics)) {
         kernel->capture.state = PROFILE_CAPTURE_PARTIAL;
         kernel->capture.why = why;

@@ -9,7 +9,8 @@
 #define FURTHER_VALUES                                                                             \
     (RANGE_VALUE(LONG_SCOREBOARD_PCT) | RANGE_VALUE(L2_SECTORS) |                                  \
      RANGE_VALUES(WARP_CYCLES, L2_PEAK_SECTORS_PER_S))
-#define ALL_VALUES ((UINT64_C(1) << RECORD_EXACT_VALUE_COUNT) - 1)
+/* Restoring memory between passes leaves half of L2 for the next pass to write back. */
+#define REPLAYED_VALUES (((UINT64_C(1) << RECORD_EXACT_VALUE_COUNT) - 1) & ~RANGE_VALUE(DRAM_BYTES))
 
 static const struct {
     int slot;
@@ -65,7 +66,7 @@ bool range_batch_init(struct range_batch *batch, const char *chip, bool replays,
 {
     batch->replays = replays;
     if (replays) {
-        range_group_fill(&batch->group, chip, ALL_VALUES, SIZE_MAX, fault);
+        range_group_fill(&batch->group, chip, REPLAYED_VALUES, SIZE_MAX, fault);
     } else {
         range_group_fill(&batch->group, chip, ESSENTIAL_VALUES, 1, fault);
         range_group_fill(&batch->group, chip, FURTHER_VALUES, 1, fault);
@@ -77,12 +78,13 @@ bool range_batch_init(struct range_batch *batch, const char *chip, bool replays,
 bool range_batch_start(struct range_batch *batch, CUcontext context, size_t most_launches,
                        struct fault *fault)
 {
-    /* The spare range shows whether a kernel ran that nobody counted. */
+    /* The spare range shows whether a kernel ran that nobody counted. A single pass replays nothing
+     * in any mode, but as ApplicationReplay it takes twice as long to start. */
     struct range_pass pass = {
         .group = &batch->group,
         .ranges = most_launches + 1,
         .kind = CUPTI_AutoRange,
-        .replay = batch->replays ? CUPTI_KernelReplay : CUPTI_ApplicationReplay,
+        .replay = batch->replays ? CUPTI_KernelReplay : CUPTI_UserReplay,
     };
 
     if (!batch->session && !range_calls_enable(context, fault, &batch->session))

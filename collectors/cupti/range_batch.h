@@ -17,8 +17,8 @@ struct range_batch {
     struct range_image image;
 };
 
-/* Chooses the values that one pass holds; or with replays, all of them: CUPTI then saves the GPU's
- * memory, and runs each launch again for each pass. It needs no GPU. */
+/* Chooses the values that one pass holds; or with replays, all but DRAM's: CUPTI then saves the
+ * GPU's memory, and runs each launch again for each pass. It needs no GPU. */
 bool range_batch_init(struct range_batch *batch, const char *chip, bool replays,
                       struct fault *fault);
 

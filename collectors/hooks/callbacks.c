@@ -202,7 +202,7 @@ static void enter_by_plan(struct hooks *hooks, enum kind kind, const CUpti_Callb
     bool is_work = kind >= BEGIN_CAPTURE;
 
     call.key = call.is_real_launch ? key_of(hooks, kind, data) : NULL;
-    for (bool parks = point.planned.is_wanted; !parks || !gate_park(&hooks->gate, point);
+    for (bool parks = planned_opens_pass(&point.planned); !parks || !gate_park(&hooks->gate, point);
          parks = true) {
         gate_enter(&hooks->gate, is_work);
         if (!is_work || !hooks->planned.parks_all || hooks->gate.abandoned)

@@ -1,6 +1,7 @@
 #include "collectors/hooks/planned.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "collectors/record/descriptor.h"
@@ -42,9 +43,13 @@ struct planned_launch planned_count(struct planned *planned, const char *name, u
     struct planned_launch launch = {
         .target = target,
         .number = planned->launches[target ? (uint64_t)(target - plan->targets) : plan->count]++,
+        .until_wanted = UINT64_MAX,
     };
     for (uint32_t i = 0; target && i < target->wanted_count && i < PLAN_MOST_WANTED; i++)
-        launch.is_wanted |= target->wanted[i] == launch.number;
+        if (target->wanted[i] >= launch.number)
+            launch.until_wanted = MIN(launch.until_wanted, target->wanted[i] - launch.number);
+    launch.is_wanted = launch.until_wanted == 0;
+    launch.is_warm_up = launch.until_wanted == 1 && planned->wants_warm_up;
     return launch;
 }
 

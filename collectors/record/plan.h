@@ -26,6 +26,7 @@ struct run_plan {
     uint64_t patience_ns; /* for queued work, before a wanted launch */
     uint32_t pc_period;
     uint32_t batch_launches; /* the most that one pass of the range profiler takes */
+    bool has_graphs;
     uint64_t count;
     struct plan_target targets[]; /* by key */
 };

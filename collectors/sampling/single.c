@@ -15,6 +15,8 @@
 void single_init(struct single *single, struct mux *mux)
 {
     single->mux = single->range.mux = mux;
+    /* A new session leaves L2 full of its own writes, which the first launch in it has to evict. */
+    mux->hooks->planned.wants_warm_up = mux->settings->instrument == SETTINGS_RANGE;
 }
 
 bool single_is_on(const struct single *single)

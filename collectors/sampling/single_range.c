@@ -27,6 +27,11 @@ static struct range_batch *batch_of(struct single_range *range, const struct sam
     return &range->batches[sampler->gpu->device.ordinal];
 }
 
+static bool wants_more(const struct single_range *range)
+{
+    return range->wanted_launches < plan_wanted_launches(planned_of(range)->plan);
+}
+
 static struct plan_result result_of(struct planned_launch launch, enum plan_outcome outcome)
 {
     return (struct plan_result){ .key = launch.target->key,
@@ -103,6 +108,7 @@ static void open_pass(struct single_range *range, struct sampler *sampler,
     uint64_t patience_ns = planned_of(range)->plan->patience_ns;
     struct fault fault = { "cuCtxSetCurrent", CUPTI_ERROR_INVALID_CONTEXT };
 
+    planned_of(range)->wants_warm_up = false;
     log_debug(mux->log, "a pass for launch %llu of %s", (unsigned long long)point->planned.number,
               point->name);
     if (!drain(sampler, range->was_never_idle ? IMPATIENT_NS : patience_ns)) {
@@ -114,8 +120,7 @@ static void open_pass(struct single_range *range, struct sampler *sampler,
         report_failure(range, point->planned);
         return;
     }
-    /* After several passes, a session reads NaN for some of the next kernel's. */
-    if (batch->context != point->context || batch->replays)
+    if (batch->context != point->context)
         range_batch_disable(batch);
     range->passes++;
     if (!sampler_enter_context(mux, point->context) ||
@@ -207,20 +212,30 @@ static void close_pass(struct single_range *range)
         if (range->taken[read].launch.is_wanted)
             report_failure(range, range->taken[read].launch);
     log_debug(range->mux->log, "the pass is read");
-    /* The rest of the program then runs with no profiler. */
-    if (range->wanted_launches == plan_wanted_launches(planned_of(range)->plan))
+    /* No session outlasts its use, and none that replays is left open beside a graph. */
+    if (!wants_more(range) || (batch->replays && planned_of(range)->plan->has_graphs))
         range_batch_disable(batch);
     forget_pass(range);
+}
+
+/* Whether a wanted launch may come while the pass still has room. For a kernel that repeats
+ * itself, that is known. */
+static bool is_worth_passing(const struct single_range *range, const struct planned_launch *launch)
+{
+    bool repeats = range->count && range->taken[range->count - 1].launch.target == launch->target;
+
+    return repeats ? launch->until_wanted < room(range) - range->count
+                   : range->unwanted_in_a_row < MOST_UNWANTED_IN_A_ROW && wants_more(range);
 }
 
 static bool fits_pass(struct single_range *range, const struct sync_point *point)
 {
     const struct range_batch *batch = batch_of(range, range->open);
-    const struct plan_target *target = point->planned.target;
+    const struct planned_launch *launch = &point->planned;
 
-    return target && point->context == batch->context && range->count < room(range) &&
-           (point->planned.is_wanted || (target->may_run_alone && !batch->replays &&
-                                         range->unwanted_in_a_row < MOST_UNWANTED_IN_A_ROW));
+    return launch->target && point->context == batch->context && range->count < room(range) &&
+           (launch->is_wanted ||
+            (launch->target->may_run_alone && !batch->replays && is_worth_passing(range, launch)));
 }
 
 void single_range_sync_point(struct single_range *range, struct sampler *sampler,
@@ -231,7 +246,7 @@ void single_range_sync_point(struct single_range *range, struct sampler *sampler
         return;
     if (range->open && !fits_pass(range, point))
         close_pass(range);
-    if (!range->open && sampler && point->planned.is_wanted)
+    if (!range->open && sampler && planned_opens_pass(&point->planned))
         open_pass(range, sampler, point);
     range->wanted_launches += point->planned.is_wanted;
     if (range->open)

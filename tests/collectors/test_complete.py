@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -57,8 +58,10 @@ def test_kernels_that_are_launched_once_get_every_figure_in_two_runs(complete, i
         metrics = run.profile.kernel(name)["metrics"]
         for figure in "occupancy_pct", "dram_bytes_per_s", "local_load_bytes", "mean_ns":
             assert metrics[figure]["source"] == "exact"
-        for unit in "l2_pct", "tensor_pct", "fp64_pct", "fma_pct", "alu_pct":
-            assert (metrics[unit]["source"], metrics[unit]["value"]) == ("exact", 50)
+        for unit in "l2", "fma", "tensor", "fp64", "alu":
+            reading = metrics[f"{unit}_pct"]
+            assert reading["source"] == ("sampled" if unit in {"l2", "fma"} else "exact")
+            assert reading["value"] == 50
         assert metrics["dram_bytes_per_s"]["value"] == 1e9
         assert metrics["mean_ns"]["value"] == 100_000
         assert run.profile.stalls(name)["source"] == "sampled"
@@ -149,6 +152,22 @@ def test_many_rows_share_passes(complete, instruments):
     assert instruments() == ["pc", "range"]
     assert "later_runs_problem" not in run.profile
     assert {source(run, f"k{number}") for number in range(40)} == {"exact"}
+
+
+@pytest.mark.parametrize(
+    ("work", "passes"),
+    [
+        (["repeat 15 (launch k0) (launch k1) (launch k2) (launch k3)"], [8]),
+        (["launch k0 50", "launch k1 50", "launch k2 50"], [2, 1, 1]),
+        (["launch k0", "launch k1", "launch k2"], [3]),
+    ],
+)
+def test_a_pass_spans_only_launches_that_lead_to_a_wanted_one(complete, monkeypatch, work, passes):
+    """The first also has the launch before, to refill the caches."""
+    monkeypatch.setenv("WARPTOP_DEBUG", "1")
+    run = complete(steps(*work))
+    assert list(map(int, re.findall(r"closing a pass of (\d+)", run.stderr))) == passes
+    assert {source(run, f"k{number}") for number in range(3)} == {"exact"}
 
 
 GRAPH = ("capture", "launch array", "end-capture", "graph 20")
@@ -319,11 +338,31 @@ def test_exact_replays_plain_launches_and_never_a_graph(complete, instruments):
     run = complete(
         steps("launch spills 5", *GRAPH), options=["--complete", "--exact"], may_replay=1
     )
-    assert instruments() == ["pc", "replay", "pm"]
+    assert instruments() == ["pc", "range", "replay", "pm"]
     assert sum("replays" in note for note in run.notes) == 1
     assert run.profile.kernel("spills")["capture"]["state"] == "done"
     assert run.profile.kernel("spills")["metrics"]["l1_hit_pct"]["source"] == "exact"
     assert source(run, "array") == "sampled"
+
+
+@pytest.mark.parametrize(("graph", "sessions"), [((), 1), (GRAPH, 3)])
+def test_replays_share_a_session_unless_there_are_graphs(complete, graph, sessions):
+    launches = [f"launch k{number} 10" for number in range(3)]
+    run = complete(steps(*launches, *graph), options=["--complete", "--exact"], may_replay=1)
+    assert run.notes.count("replays range") == 3
+    assert run.notes.count("enabled range") == 1 + sessions
+
+
+def test_dram_and_time_are_of_the_one_pass_and_l2_use_of_the_replay(complete):
+    run = complete(
+        *(steps(f"launch array 1 {us}") for us in (100, 100, 140)),
+        options=["--complete", "--exact"],
+        may_replay=1,
+    )
+    metrics = run.profile.kernel("array")["metrics"]
+    assert metrics["dram_bytes_per_s"]["value"] == 1e9
+    assert metrics["local_bytes_per_s"]["value"] == pytest.approx(2 * 50 * 32 / 100e-6)
+    assert metrics["l2_pct"]["source"] == "exact"
 
 
 def test_warm_up_is_left_out_of_every_run(complete, instruments):

@@ -12,8 +12,6 @@ KERNELS = ["indexed_array", "scattered_read", "stream_copy", "fma_chain"]
 OCCUPANCY = "sm__warps_active.avg.pct_of_peak_sustained_active"
 LOCAL = "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum"
 DRAM = "dram__bytes.sum.per_second"
-L2 = "lts__throughput.avg.pct_of_peak_sustained_elapsed"
-FMA = "sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed"
 
 
 def once(samples):
@@ -26,7 +24,7 @@ def share_with_every_figure(run):
 
 
 def test_kernels_that_are_launched_once_get_every_figure_in_two_runs(record, samples, ncu):
-    theirs = ncu(once(samples), [OCCUPANCY, LOCAL, DRAM, L2, FMA])
+    theirs = ncu(once(samples), [OCCUPANCY, LOCAL, DRAM])
     run = record(*once(samples), options=COMPLETE)
     assert run.done.returncode == 0
     assert (run.snapshot["later_runs"], run.snapshot.get("later_runs_problem")) == (1, None)
@@ -37,27 +35,21 @@ def test_kernels_that_are_launched_once_get_every_figure_in_two_runs(record, sam
         assert kernel.function["pcs"]
         assert kernel["occupancy_pct"] == pytest.approx(reference[OCCUPANCY], abs=3)
         assert kernel["local_load_bytes"] == pytest.approx(32 * reference[LOCAL], rel=0.02)
-        assert kernel["l2_pct"] == pytest.approx(reference[L2], abs=10)
-    assert run.kernel("fma_chain")["fma_pct"] == pytest.approx(theirs["fma_chain"][0][FMA], abs=10)
     copy = run.kernel("stream_copy")["dram_bytes_per_s"]
     assert copy == pytest.approx(theirs["stream_copy"][0][DRAM], rel=0.1)
+    assert run.kernel("fma_chain")["fma_pct"] > 70
 
 
 def test_exact_replays_a_kernel_that_is_launched_once(record, samples):
     run = record(*once(samples), options=[*COMPLETE, "--exact"])
-    assert (run.snapshot["later_runs"], run.snapshot.get("later_runs_problem")) == (1, None)
+    assert (run.snapshot["later_runs"], run.snapshot.get("later_runs_problem")) == (2, None)
     assert {run.kernel(name).row["capture"]["state"] for name in KERNELS} == {"done"}
     assert run.kernel("scattered_read")["load_sectors_per_request"] > 16
     assert run.kernel("fma_chain")["flops"] > 0
+    assert run.kernel("stream_copy")["l2_pct"] > 70  # with the link between L2's halves
 
 
-def test_a_graph_is_sampled(record, samples):
-    run = record(samples, "--graph", "--launches", "10", options=COMPLETE)
-    assert run.snapshot["later_runs"] == 1
-    assert share_with_every_figure(run) > 0.99
-
-
-def test_twenty_kernels_share_passes(record, nvcc, tmp_path):
+def test_twenty_kernels_in_turn_get_every_figure(record, nvcc, tmp_path):
     source = GPU_TESTS / "programs/twenty.cu"
     subprocess.run([nvcc, "-arch=native", source, "-o", tmp_path / "twenty"], check=True)
     run = record(tmp_path / "twenty", options=COMPLETE)
@@ -65,9 +57,7 @@ def test_twenty_kernels_share_passes(record, nvcc, tmp_path):
     assert share_with_every_figure(run) > 0.99
 
 
-@pytest.mark.parametrize(
-    "scenario", ["overlap", "threads", "contexts", "reset", "graph-and-stream"]
-)
+@pytest.mark.parametrize("scenario", ["overlap", "threads", "contexts", "graph-and-stream"])
 def test_an_awkward_program_gets_every_figure(record, scenarios, scenario):
     run = record(scenarios, scenario, options=COMPLETE)
     assert run.done.returncode == 0

@@ -28,8 +28,8 @@ static const struct {
     enum settings_instrument instrument;
     const char *purpose;
 } stages[] = {
-    { SETTINGS_REPLAY, "exact figures" },
     { SETTINGS_RANGE, "counters" },
+    { SETTINGS_REPLAY, "exact figures" },
     { SETTINGS_PM, "sampled counters" },
     { SETTINGS_PC, "stalls" },
 };
@@ -327,7 +327,7 @@ static void end_later(struct completion *completion)
     if (has_failed || !join_later(completion))
         completion->stage++;
     /* A kernel that hangs when it runs alone would do so again. */
-    if (completion->is_overdue && completion->planning.instrument == SETTINGS_REPLAY)
+    if (completion->is_overdue && completion->planning.instrument == SETTINGS_RANGE)
         completion->stage++;
     drop_later(completion);
     advance(completion);
