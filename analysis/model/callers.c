@@ -248,11 +248,14 @@ bool callers_have_operators(const struct profile *profile)
 
 bool callers_lack_lines(const struct profile *profile)
 {
+    bool has_any = false;
+
     for (size_t i = 0; i < profile->frame_count; i++) {
         if (profile->frames[i]->kind == CALL_USER && !profile->frames[i]->file)
             return true;
+        has_any |= profile->frames[i]->file != NULL;
     }
-    return false;
+    return !has_any;
 }
 
 size_t callers_find(const struct callers *callers, uint64_t id)

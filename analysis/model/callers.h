@@ -41,7 +41,7 @@ void callers_deinit(struct callers *callers);
 bool callers_are_known(const struct profile *profile);
 bool callers_have_operators(const struct profile *profile);
 
-/* Whether any of the user's own code has no line information. */
+/* Whether any of the user's own code, or all code, has no line information. */
 bool callers_lack_lines(const struct profile *profile);
 
 /* Its index; or the count, if there is none. */

@@ -8,6 +8,7 @@
 #include "analysis/util/memory.h"
 
 #define OPERATORS "at::_ops::"
+#define STUB      "__device_stub_"
 #define AUTOGRAD  "torch::autograd::"
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
@@ -81,6 +82,19 @@ bool frame_names_is_plumbing(const char *path)
            matches_any(basename(path), patterns, COUNT(patterns));
 }
 
+bool frame_names_is_stub_of(const char *symbol, const char *name)
+{
+    const char *stub = strstr(symbol, STUB);
+    int length = (int)name_word_bytes(name);
+
+    if (!stub || !length)
+        return false;
+    stub += strlen(STUB);
+    if (*stub == '_' && stub[1] == 'Z')
+        return strstr(stub, phrase_printf("%d%.*s", length, length, name).text) != NULL;
+    return (int)name_word_bytes(stub) == length && strncmp(stub, name, (size_t)length) == 0;
+}
+
 /* The struct is named NAME_OVERLOAD, or NAME alone. An overload that names a type begins with a
  * capital, and these are the usual ones that do not. */
 static char *name_operator(const char *name)
@@ -131,7 +145,7 @@ static char *name_backward(const char *name)
 static enum frame_role role_of(const char *name)
 {
     static const char *const launchers[] = {
-        "*__device_stub_*",
+        "*" STUB "*",
         "__cuda*",
         "libcudart_*",
         "?(__)cuda?(Graph)Launch*",
@@ -160,6 +174,7 @@ enum frame_role frame_names_read(const char *name, char **ret_name)
     }
     if ((*ret_name = name_backward(name)))
         return FRAME_BACKWARD;
-    *ret_name = name_shorten(name);
+    /* An inlined lambda has no other name. */
+    *ret_name = strcmp(name, "operator()") == 0 ? memory_strdup(name) : name_shorten(name);
     return role_of(name);
 }

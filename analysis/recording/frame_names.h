@@ -14,6 +14,9 @@ enum call_kind frame_names_python_kind(const char *path);
 /* Whether a library only starts threads or passes calls on, so that its frames say nothing. */
 bool frame_names_is_plumbing(const char *path);
 
+/* Whether a symbol is that of nvcc's stub for the kernel with that plain name: "flip<0>". */
+bool frame_names_is_stub_of(const char *symbol, const char *name);
+
 enum frame_role {
     FRAME_PLAIN,
     FRAME_STARTUP,  /* what calls main */
@@ -24,5 +27,6 @@ enum frame_role {
     FRAME_BACKWARD,
 };
 
-/* name is demangled. The caller frees *ret_name, which is what to show. */
+/* name is a C function's, or a C++ one's with no return type and with "()" after it. The caller
+ * frees *ret_name, which is what to show. */
 enum frame_role frame_names_read(const char *name, char **ret_name);

@@ -7,6 +7,8 @@
 #include "analysis/recording/process_state.h"
 #include "analysis/util/memory.h"
 
+#define NO_FILE "<string>"
+
 /* How far a stack's native frames have been followed inwards. */
 struct descent {
     struct stack_names *names;
@@ -52,6 +54,16 @@ static size_t list_frames(const struct stack_log *log, uint32_t id,
     return count;
 }
 
+/* Libraries run code that they write, as Inductor does its launchers. Such code has the file name
+ * of `python -c`'s, which is the user's only as long as no file of theirs is above it. */
+static enum call_kind kind_of(const struct stack_log_code *code, const struct call_frame *caller)
+{
+    bool is_generated = strcmp(code->file, NO_FILE) == 0 && caller && caller->user &&
+                        strcmp(caller->user->file, NO_FILE) != 0;
+
+    return is_generated ? CALL_LIBRARY : code->kind;
+}
+
 static const struct call_frame *name_python(const struct stack_log *log, uint32_t id)
 {
     struct stack_log_frame *frames[RECORD_MAX_STACK_DEPTH];
@@ -61,10 +73,10 @@ static const struct call_frame *name_python(const struct stack_log *log, uint32_
         const struct stack_log_code *code = &log->codes[frames[i]->record.code - 1];
 
         if (!frames[i]->named)
-            frames[i]->named =
-                call_tree_add(&log->names->tree,
-                              (struct call_frame){ caller, code->kind, code->function, code->file,
-                                                   .line = (uint32_t)frames[i]->record.place });
+            frames[i]->named = call_tree_add(
+                &log->names->tree,
+                (struct call_frame){ caller, kind_of(code, caller), code->function, code->file,
+                                     .line = (uint32_t)frames[i]->record.place });
     }
     return caller;
 }
@@ -83,14 +95,18 @@ static struct symbol_file *symbols_of(const struct stack_log *log, uint32_t id)
     return object->symbols;
 }
 
-/* nvcc gives a kernel's name to the host function that launches it. */
-static bool is_kernel(const struct descent *descent, const struct symbol_place *place)
+/* nvcc gives a kernel's name to the host function that launches it. A template's is static, so once
+ * inlined it has no mangled name; but the stub that it calls is named after it. */
+static bool is_kernel(const struct descent *descent, const struct symbol_place *place,
+                      const struct symbol_place *callee)
 {
     struct process_name *kernel = NULL;
 
-    if (place->symbol)
-        HASH_FIND_STR(*descent->names->kernels, place->symbol, kernel);
-    return kernel != NULL;
+    if (!place->symbol)
+        return false;
+    HASH_FIND_STR(*descent->names->kernels, place->symbol, kernel);
+    return kernel ||
+           (callee && callee->symbol && frame_names_is_stub_of(callee->symbol, place->symbol));
 }
 
 /* Under Python, code with no lines is taken for a package's. */
@@ -112,10 +128,10 @@ static void add(struct descent *descent, enum call_kind kind, const struct symbo
 }
 
 static void descend(struct descent *descent, const struct symbol_file *file,
-                    const struct symbol_place *place)
+                    const struct symbol_place *place, const struct symbol_place *callee)
 {
     const struct call_frame *outer = descent->frame;
-    bool is_launcher = place->role == FRAME_LAUNCHER || is_kernel(descent, place);
+    bool is_launcher = place->role == FRAME_LAUNCHER || is_kernel(descent, place, callee);
     bool is_user = !is_launcher && is_users(descent, file, place);
     bool is_entry = descent->was_user || file != descent->file;
 
@@ -150,8 +166,14 @@ static const struct call_frame *name_stack(const struct stack_log *log,
         struct symbol_file *file = symbols_of(log, frames[i]->record.object);
         const struct symbol_address *address = symbol_file_find(file, frames[i]->record.place);
 
+        /* A stub is in its kernel's object. */
+        const struct symbol_place *inner =
+            i && frames[i - 1]->record.object == frames[i]->record.object
+                ? symbol_file_find(file, frames[i - 1]->record.place)->places
+                : NULL;
         for (size_t k = 0; k < address->count; k++)
-            descend(&descent, file, &address->places[k]);
+            descend(&descent, file, &address->places[k],
+                    k + 1 < address->count ? &address->places[k + 1] : inner);
     }
     return descent.frame;
 }

@@ -125,11 +125,13 @@ static struct symbol_place describe(const struct symbol_file *file, uint64_t add
     /* Without what a compiler adds to a copy or a part of a function: ".isra.0", ".cold". */
     place.symbol = memory_printf("%.*s", (int)strcspn(symbol, "."), symbol);
 
-    char *demangled = memory_check(symbol_demangle(place.symbol));
+    char *bare = symbol_demangle_name(place.symbol);
+    char *demangled = bare ? memory_printf("%s()", bare) : memory_strdup(place.symbol);
     char *valid = text_valid(demangled, strlen(demangled));
     place.role = frame_names_read(valid, &place.name);
     free(valid);
     free(demangled);
+    free(bare);
     return place;
 }
 

@@ -7,18 +7,29 @@
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares it again */
 #include <libiberty/demangle.h>
 
-char *symbol_demangle(const char *mangled)
+static char *demangle(const char *mangled, int options)
 {
     /* Template-heavy kernels have names past the 1,024 characters that libiberty allows by default.
      * It works on the stack, about 70 bytes a character, so the length still needs a bound. */
     enum {
         LONGEST_NAME = 16384
     };
-    static const char kernel_type[] = "void ";
-    char *name = NULL;
 
-    if (strlen(mangled) <= LONGEST_NAME)
-        name = cplus_demangle_v3(mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
+    if (strlen(mangled) > LONGEST_NAME)
+        return NULL;
+    return cplus_demangle_v3(mangled, options | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
+}
+
+char *symbol_demangle_name(const char *mangled)
+{
+    return demangle(mangled, DMGL_NO_OPTS);
+}
+
+char *symbol_demangle(const char *mangled)
+{
+    static const char kernel_type[] = "void ";
+    char *name = demangle(mangled, DMGL_PARAMS);
+
     if (!name)
         return strdup(mangled);
 

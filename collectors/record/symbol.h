@@ -12,6 +12,10 @@
  * copied. The caller frees the result; NULL means no memory. */
 char *symbol_demangle(const char *mangled);
 
+/* Of any function, whatever it returns: "thrust::reduce<float>". The caller frees the result; NULL
+ * also means that the name is not mangled. */
+char *symbol_demangle_name(const char *mangled);
+
 /* Whether the pattern occurs in the mangled name or in the demangled one. */
 bool symbol_matches(const regex_t *pattern, const char *mangled);
 

@@ -13,10 +13,11 @@
 #define HALVING_NS      (CLOCK_MS / 2)
 #define SLOWEST_PACE    24
 
-/* The gaps between a signature's samples are about this part of its calls so far, up to a limit. */
+/* The gaps between a signature's samples are about this part of its calls since its stack last
+ * changed, up to a limit. */
 #define DENSE_CALLS 16
 #define LONGEST_GAP 1024
-/* One that has always had one stack gets 2^this times fewer. A sample takes as long as a brief
+/* One whose stack does not vary gets 2^this times fewer. A sample takes as long as a brief
  * kernel, so more would show in the program's timers. */
 #define SETTLED_PACE 3
 
@@ -128,6 +129,7 @@ static struct stacks_signature *find(struct stacks *stacks, uint64_t hash, bool 
         return NULL;
     least_used->stack = STACK_NONE;
     least_used->calls = 0;
+    least_used->changed_at = 0;
     least_used->varies = false;
     least_used->hash = wanted;
     return least_used;
@@ -154,7 +156,9 @@ struct stacks_guess stacks_predict(struct stacks *stacks, uint64_t what, uint64_
     uint32_t call = atomic_load_explicit(&signature->calls, memory_order_relaxed);
     uint32_t stack = signature->stack;
     unsigned settled_pace = signature->varies ? 0 : SETTLED_PACE;
-    uint64_t gap = MIN(((uint64_t)call << settled_pace) / DENSE_CALLS + 1, LONGEST_GAP);
+    uint32_t changed_at = signature->changed_at;
+    uint64_t steady_calls = call - MIN(changed_at, call);
+    uint64_t gap = MIN((steady_calls << settled_pace) / DENSE_CALLS + 1, LONGEST_GAP);
     atomic_store_explicit(&signature->calls, call + 1, memory_order_relaxed);
     if (stack == STACK_NONE)
         gap = UINT64_C(1) << MAX(new_pace, SETTLED_PACE) >> SETTLED_PACE;
@@ -176,8 +180,10 @@ bool stacks_sample(struct stacks *stacks, struct stacks_guess *guess)
 
     if (stack == STACK_NONE)
         return false;
-    if (guess->stack && stack != guess->stack)
-        guess->signature->varies = true;
+    if (guess->stack && stack != guess->stack) {
+        guess->signature->varies = guess->signature->changed_at != 0;
+        guess->signature->changed_at = guess->signature->calls;
+    }
     guess->signature->stack = guess->stack = stack;
     return true;
 }

@@ -24,7 +24,8 @@ struct stacks {
     struct stacks_budget for_new, for_known; /* signatures */
     struct stacks_signature {
         _Atomic uint32_t hash, calls, stack;
-        atomic_bool varies; /* it has had more than one stack */
+        _Atomic uint32_t changed_at; /* its calls when its stack last changed; or 0 */
+        atomic_bool varies; /* more than once, and so not as from a warm-up to its timed loop */
     } signatures[STACKS_SIGNATURE_SLOTS];
 
     pthread_mutex_t mutex; /* held while a stack is taken; guards the rest, and paid_until_ns */

@@ -138,6 +138,7 @@ def test_installed_and_generated_python_is_not_the_users(trace, tmp_path):
         "/env/lib/python3.12/site-packages/torch/nn/functional.py": "library",
         "/env/lib/python3.12/contextlib.py": "library",
         f"/scratch/cache/fv/c{'fv' * 25}a.py": "library",
+        "<string>": "library",
         "/home/ada/torch/model.py": "user",
     }
     (tmp_path / "main.py").write_text(f"""
@@ -153,6 +154,11 @@ for number, file in enumerate({list(kinds)}):
     assert {frame["file"]: frame["kind"] for frame in innermost} == kinds
     assert run.site("kernel_0")["line"] == line_of(tmp_path / "main.py", "# the call")
     assert run.site("kernel_0")["package"]["file"].endswith("zoo/blocks.py")
+
+
+def test_a_program_on_the_command_line_is_the_users(trace):
+    program = f"import runpy; runpy.run_path({str(SCRIPT)!r})['launch']('given')"
+    assert trace(sys.executable, "-c", program).frames("given")[-1]["kind"] == "user"
 
 
 def test_stacks_can_be_turned_off(trace):
@@ -188,6 +194,7 @@ def test_native_frames_have_their_lines(trace, build, tmp_path, options):
     ]
     for name, words in [
         ("saxpy", "the kernel's call"),
+        ("flip", "the template's call"),
         ("library", "the library's call"),
         ("gemm", "the layer"),
         ("coroutine", "in the coroutine"),
@@ -199,6 +206,10 @@ def test_native_frames_have_their_lines(trace, build, tmp_path, options):
         "solver::step",
         "main",
     ]
+    assert {site["line"]: site["launches"] for site in run.kernel("turns")["call_sites"]} == {
+        line_of(SOURCE, "// every time"): 400,
+        line_of(SOURCE, "// three times in four"): 300,
+    }
     for name in ("past_wrong_rule", "past_jit"):
         assert Path(run.site(name)["file"]) == SOURCE
 
@@ -211,6 +222,7 @@ def test_without_debug_information_there_are_functions_and_operators(trace, buil
     }
     assert [each["function"] for each in run.frames("gemm")] == ["aten::mm", "aten::linear", "main"]
     assert [each["function"] for each in run.frames("elementwise")] == ["aten::add_", "main"]
+    assert run.site("library")["function"] == "solver::step"
     backward = run.site("gemm_backward")
     assert (backward["operator"], backward["backward"]) == ("aten::mm", "AddmmBackward0")
 

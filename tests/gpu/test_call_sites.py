@@ -26,11 +26,18 @@ def line_of(words):
     return number
 
 
+@pytest.fixture(scope="module")
+def built(nvcc, tmp_path_factory):
+    path = tmp_path_factory.mktemp("callers") / "callers"
+    subprocess.run([nvcc, "-O2", "-g", "-arch=native", SOURCE, "-o", path], check=True)
+    return path
+
+
 @pytest.mark.tuning
 @pytest.mark.parametrize("has_lines", [True, False])
-def test_a_native_program_names_its_lines_or_functions(record, nvcc, tmp_path, has_lines):
-    options = ["-O2", "-arch=native", *["-g"] * has_lines]
-    subprocess.run([nvcc, *options, SOURCE, "-o", tmp_path / "callers"], check=True)
+def test_a_native_program_names_its_lines_or_functions(record, built, tmp_path, has_lines):
+    options = [] if has_lines else ["--strip-debug"]
+    subprocess.run(["objcopy", *options, built, tmp_path / "callers"], check=True)
     run = record(tmp_path / "callers", options=["--trace-only"])
     stepping = run.kernel("advance<8>").row["call_sites"]
     reducing = [
@@ -43,7 +50,7 @@ def test_a_native_program_names_its_lines_or_functions(record, nvcc, tmp_path, h
     if has_lines:
         assert {site["line"]: site["launches"] for site in stepping} == {
             line_of("every step"): pytest.approx(400, abs=40),
-            line_of("every fourth step"): pytest.approx(100, abs=40),
+            line_of("three steps in four"): pytest.approx(300, abs=40),
         }
         assert {site["line"] for (site,) in reducing} == {line_of("the reduction")}
         assert replayed["line"] == line_of("the capture")

@@ -67,11 +67,12 @@ def test_kernels_with_nine_tenths_of_the_time_get_all_four_figures(record, bare,
         assert hottest["file"].endswith(".py")
     if name == "pytorch":
         assert {"forward", "optimizer"} <= {each["name"] for each in run.snapshot["ranges"]}
-    heaviest = [kernel.row["call_sites"][0] for kernel in run.kernels[:10]]
-    print(*heaviest, sep="\n")
-    assert {site["file"] for site in heaviest} == {str(command_of(name)[1])}
+    # XLA also tries kernels out, a few times each, from threads that run no Python.
+    least = max(kernel.row["launches"] for kernel in run.kernels) / 4 if name == "jax" else 0
+    heaviest = [each.row["call_sites"][0] for each in run.kernels if each.row["launches"] > least]
+    assert {site["file"] for site in heaviest[:10]} == {str(command_of(name)[1])}
     if name in ("pytorch", "pytorch-graphs"):
-        assert all(site["operator"] for site in heaviest)
+        assert all(site["operator"] for site in heaviest[:10])
 
 
 def test_ranks_of_torchrun_are_labelled_and_counted(record, samples):

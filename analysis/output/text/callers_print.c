@@ -122,7 +122,8 @@ void callers_print_section(struct doc *doc, const struct profile *profile, size_
     if (profile->untraced_kernel_ns)
         doc_block(doc, DOC_ITEM, "Untraced launches are shared out as the traced ones are.");
     if (callers_lack_lines(profile))
-        doc_block(doc, DOC_ITEM, "To see the lines of host code, build it with -g.");
+        doc_block(doc, DOC_ITEM,
+                  "To see the lines of host code, build it with -g, and do not strip it.");
 }
 
 void callers_print_sites(struct doc *doc, const struct profile_kernel *kernel, size_t most)

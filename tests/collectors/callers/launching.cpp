@@ -29,10 +29,13 @@ static volatile int after; // keeps a call from being its function's last act
 
 extern "C" OUTLINED void cudaLaunchKernel(const char *name)
 {
+    static const char *latest = "";
+    static void *function;
     uint64_t duration_ns = 1000;
-    void *function, *arguments[] = { &duration_ns };
+    void *arguments[] = { &duration_ns };
 
-    cuModuleGetFunction(&function, module, name);
+    if (strcmp(name, latest) != 0)
+        cuModuleGetFunction(&function, module, latest = name);
     cuLaunchKernel(function, 100, 1, 1, 128, 1, 1, 0, nullptr, arguments, nullptr);
 }
 
@@ -44,14 +47,25 @@ OUTLINED void saxpy(float)
     LAUNCH("_Z5saxpyf");
 }
 
+// And a template's.
+static OUTLINED void __device_stub__Z4flipILi0EEvv()
+{
+    LAUNCH("flip");
+}
+template <int pad> static INLINED void flip()
+{
+    __device_stub__Z4flipILi0EEvv(), after = 1;
+}
+
 namespace thrust
 {
-template <int depth> OUTLINED void sort()
+template <int depth> OUTLINED long sort()
 {
     if constexpr (depth > 0)
         sort<depth - 1>(), after = 1;
     else
         LAUNCH("library");
+    return after;
 }
 } // namespace thrust
 
@@ -106,9 +120,20 @@ OUTLINED void step(int size)
     aligned[0] = grown[0] = 1;
     smooth();                     // in step
     saxpy(aligned[0]), after = 1; // the kernel's call
+    flip<0>();                    // the template's call
     thrust::sort<2>(), after = 1; // the library's call
 }
 } // namespace solver
+
+// Nothing but their stacks tells these two lines' launches apart.
+static OUTLINED void take_turns()
+{
+    for (int i = 0; i < 400; i++) {
+        LAUNCH("turns"); // every time
+        if (i % 4 != 3)
+            LAUNCH("turns"); // three times in four
+    }
+}
 
 static void on_own_stack()
 {
@@ -181,6 +206,7 @@ int main(int argc, char **argv)
     at::_ops::linear::call(); // the layer
     at::_ops::add__Tensor::call();
     torch::autograd::generated::AddmmBackward0::apply();
+    take_turns();
     coroutine();
     bad_frames();
     dl_iterate_phdr(hold_loader, nullptr);

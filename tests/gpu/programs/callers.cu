@@ -17,8 +17,8 @@ __global__ void replayed(float *values)
 __attribute__((noinline)) void step(float *values, int number)
 {
     advance<8><<<1, 32>>>(values); // every step
-    if (number % 4 == 0)
-        advance<8><<<1, 32>>>(values); // every fourth step
+    if (number % 4 != 3)
+        advance<8><<<1, 32>>>(values); // three steps in four
     cudaDeviceSynchronize();
 }
 

@@ -339,7 +339,7 @@ struct reading cell_line(const struct row *row)
 {
     const struct call_frame *stack = heaviest_line(row, &(size_t){ 0 });
 
-    return stack ? value_exact(stack->user->line) : (struct reading){ 0 };
+    return stack ? value_exact(MAX(stack->user->line, 1)) : (struct reading){ 0 };
 }
 
 /* A file's name gives way at its start, so that the line stays whole. */

@@ -147,7 +147,6 @@ const struct column columns[] = {
         .wide = { 28, 27 },
         .left = true,
         .ascending = true,
-        .stays = true,
         .value = cell_line,
         .draw = cell_draw_line,
         .relevant = callers_are_known,
