@@ -25,6 +25,7 @@ struct stack_log {
     struct stack_log_stack {
         struct record_stack record;
         bool is_named;
+        size_t kernels_known; /* then */
         const struct call_frame *named;
     } * stacks;
     size_t object_count, code_count, frame_count, stack_count;

@@ -184,8 +184,13 @@ const struct call_frame *stack_log_frame(const struct stack_log *log, uint32_t i
 
     if (!stack)
         return NULL;
-    if (!stack->is_named)
+
+    /* A stack may come before its kernel, whose host function then passed for the user's. */
+    size_t kernels = HASH_COUNT(*log->names->kernels);
+    if (!stack->is_named ||
+        (stack->kernels_known != kernels && stack->named && stack->named->kind == CALL_USER))
         stack->named = name_stack(log, &stack->record);
+    stack->kernels_known = kernels;
     stack->is_named = true;
     return stack->named;
 }

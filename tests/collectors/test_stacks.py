@@ -227,6 +227,16 @@ def test_without_debug_information_there_are_functions_and_operators(trace, buil
     assert (backward["operator"], backward["backward"]) == ("aten::mm", "AddmmBackward0")
 
 
+def test_a_stack_that_is_seen_before_its_kernel_ends_in_the_same_place(
+    terminal, warptop_path, build, tmp_path
+):
+    settings = standin.settings() | {"CUBIN": str(CUBIN), "SLOW": "saxpy"}
+    screen = terminal(warptop_path, "--trace-only", build(tmp_path, "-O2"), env=settings)
+    screen.wait_for(r"^.saxpy ")
+    screen.press("L")
+    assert screen.wait_for(r"Every launch.*\n +(\S+)")[1] == "solver::step"
+
+
 def library(folder, name, source):
     (folder / f"{name}.c").write_text(source)
     subprocess.run(

@@ -31,7 +31,7 @@ extern "C" OUTLINED void cudaLaunchKernel(const char *name)
 {
     static const char *latest = "";
     static void *function;
-    uint64_t duration_ns = 1000;
+    uint64_t duration_ns = getenv("SLOW") && strstr(name, getenv("SLOW")) ? 1500000000 : 1000;
     void *arguments[] = { &duration_ns };
 
     if (strcmp(name, latest) != 0)
