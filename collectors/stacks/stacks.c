@@ -74,9 +74,34 @@ static uint32_t read_stack(struct stacks *stacks)
     return stack_table_stack(table, python, stack_table_frames(table, stacks->frames, count));
 }
 
-/* A sample that has a guess to fall back on does not wait for another thread's. */
-static uint32_t take(struct stacks *stacks, bool is_new)
+/* Threads may race for a signature, so the places may be anywhere. */
+static uint32_t hash_returns(const struct stacks_signature *signature, uintptr_t frame)
 {
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < UNWIND_RETURNS; i++) {
+        uintptr_t words = atomic_load_explicit(&signature->returns[i], memory_order_relaxed);
+
+        hash = words ? mix(hash, unwind_peek(frame + words * sizeof frame)) : hash;
+    }
+    return (uint32_t)hash;
+}
+
+/* With the mutex held, after a stack has been read. */
+static void note_returns(const struct stacks *stacks, const struct stacks_guess *guess)
+{
+    for (size_t i = 0; i < UNWIND_RETURNS; i++) {
+        uintptr_t words = (stacks->unwinder.returns[i] - guess->frame) / sizeof guess->frame;
+
+        guess->signature->returns[i] = words <= UINT16_MAX ? (uint16_t)words : 0;
+    }
+    guess->signature->returns_hash = hash_returns(guess->signature, guess->frame);
+}
+
+/* A sample that has a guess to fall back on does not wait for another thread's. */
+static uint32_t take(struct stacks *stacks, const struct stacks_guess *guess)
+{
+    bool is_new = guess->is_new;
     struct timespec deadline = clock_timespec(is_new ? clock_wall_ns() + LONGEST_WAIT_NS : 0);
     int cancel_state;
 
@@ -91,6 +116,7 @@ static uint32_t take(struct stacks *stacks, bool is_new)
     uint64_t began_ns = clock_steady_ns();
     uint32_t stack = read_stack(stacks);
     uint64_t took_ns = clock_steady_ns() - began_ns;
+    note_returns(stacks, guess);
     stacks->taken++;
     stacks->spent_ns += took_ns;
     /* A long one met a new library, or its thread was descheduled. */
@@ -147,7 +173,8 @@ struct stacks_guess stacks_predict(struct stacks *stacks, uint64_t what, uint64_
         return (struct stacks_guess){ 0 };
 
     /* A program that never repeats itself gets signatures that say less. */
-    uint64_t coarse = mix(mix(0, what), (uintptr_t)__builtin_frame_address(0));
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    uint64_t coarse = mix(mix(0, what), frame);
     unsigned new_pace = stacks->for_new.pace, pace = stacks->for_known.pace;
     struct stacks_signature *signature = find(stacks, mix(mix(coarse, detail), history), !new_pace);
     if (!signature)
@@ -162,9 +189,12 @@ struct stacks_guess stacks_predict(struct stacks *stacks, uint64_t what, uint64_
     atomic_store_explicit(&signature->calls, call + 1, memory_order_relaxed);
     if (stack == STACK_NONE)
         gap = UINT64_C(1) << MAX(new_pace, SETTLED_PACE) >> SETTLED_PACE;
+    else if (signature->returns_hash != hash_returns(signature, frame))
+        gap = UINT64_C(1) << pace;
     else if (pace)
         gap = MAX(gap, UINT64_C(1) << (pace + settled_pace));
-    return (struct stacks_guess){ stack, is_one_in(call, signature->hash, gap), !stack, signature };
+    return (struct stacks_guess){ stack, is_one_in(call, signature->hash, gap), !stack, signature,
+                                  frame };
 }
 
 bool stacks_insist(const struct stacks *stacks, struct stacks_guess *guess)
@@ -176,7 +206,7 @@ bool stacks_insist(const struct stacks *stacks, struct stacks_guess *guess)
 
 bool stacks_sample(struct stacks *stacks, struct stacks_guess *guess)
 {
-    uint32_t stack = take(stacks, guess->is_new);
+    uint32_t stack = take(stacks, guess);
 
     if (stack == STACK_NONE)
         return false;

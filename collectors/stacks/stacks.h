@@ -1,7 +1,8 @@
 /* stacks.h: the call stacks of the program's threads, each as a small id that is equal for equal
  * stacks. Taking one costs microseconds, so most calls get a guess: the latest stack that was taken
  * for the same signature. A signature is what the thread asks for, how deep its stack is, and which
- * kernels it launched last; in a loop, that nearly always means the same call site. */
+ * kernels it launched last; in a loop, that nearly always means the same call site. A look at
+ * where the last stack's first return addresses lay catches most of the rest. */
 #pragma once
 
 #include <pthread.h>
@@ -26,6 +27,8 @@ struct stacks {
         _Atomic uint32_t hash, calls, stack;
         _Atomic uint32_t changed_at; /* its calls when its stack last changed; or 0 */
         atomic_bool varies; /* more than once, and so not as from a warm-up to its timed loop */
+        _Atomic uint16_t returns[UNWIND_RETURNS]; /* in words above its frame; or 0 */
+        _Atomic uint32_t returns_hash;
     } signatures[STACKS_SIGNATURE_SLOTS];
 
     pthread_mutex_t mutex; /* held while a stack is taken; guards the rest, and paid_until_ns */
@@ -52,6 +55,7 @@ struct stacks_guess {
     bool is_due; /* for a sample */
     bool is_new; /* that is charged to the budget for new signatures */
     struct stacks_signature *signature;
+    uintptr_t frame; /* the signature's: where the stack stood */
 };
 
 /* With no lock, allocation or system call. what is a function or a kind of call, and detail tells

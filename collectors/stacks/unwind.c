@@ -1,6 +1,7 @@
 #include "collectors/stacks/unwind.h"
 
 #include <pthread.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "collectors/stacks/mix.h"
@@ -21,37 +22,49 @@
 struct walk {
     struct safe_reader *reader;
     uintptr_t pc, sp, fp;
-    uintptr_t low, high; /* what is known to be mapped: the part of the thread's stack in use */
+    uintptr_t pc_at; /* where pc was read from; or 0 */
 };
 
-/* A coroutine runs on a stack of its own, whose bounds are not known. */
-static void find_bounds(struct walk *walk)
+static _Thread_local struct {
+    bool is_asked;
+    uintptr_t low, high; /* where its stack's words may be */
+} own;
+
+static void ask_for_bounds(void)
 {
-    static _Thread_local struct {
-        bool is_asked;
-        void *start;
-        size_t size;
-    } stack;
     pthread_attr_t attributes;
+    void *start;
+    size_t size;
 
-    if (!stack.is_asked && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &stack.start, &stack.size);
-        pthread_attr_destroy(&attributes);
+    own.is_asked = true;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+    if (pthread_attr_getstack(&attributes, &start, &size) == 0) {
+        own.high = (uintptr_t)start + size;
+        own.low = own.high - MIN(size, MOST_USED_BYTES);
     }
-    stack.is_asked = true;
+    pthread_attr_destroy(&attributes);
+}
 
-    uintptr_t top = (uintptr_t)stack.start + stack.size;
-    if (top - walk->sp <= MIN(stack.size, MOST_USED_BYTES) && top) {
-        walk->low = walk->sp;
-        walk->high = top - sizeof(uintptr_t);
-    }
+/* A coroutine runs on a stack of its own, whose bounds are not known. */
+static bool is_in_use(uintptr_t address)
+{
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+
+    return own.low <= here && here < address && address < own.high && address % sizeof address == 0;
+}
+
+__attribute__((no_sanitize_address)) uintptr_t unwind_peek(uintptr_t address)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return is_in_use(address) ? *(const uintptr_t *)address : 0;
 }
 
 /* 0 if it cannot be read. */
-__attribute__((no_sanitize_address)) static uintptr_t word_at(struct walk *walk, uintptr_t address)
+static uintptr_t word_at(struct walk *walk, uintptr_t address)
 {
-    if (address >= walk->low && address < walk->high && address % sizeof(uintptr_t) == 0)
-        return *(const uintptr_t *)address; /* NOLINT(performance-no-int-to-ptr) */
+    if (is_in_use(address))
+        return unwind_peek(address);
     return safe_read_number(walk->reader, address, sizeof(uintptr_t));
 }
 
@@ -73,7 +86,8 @@ static bool step(struct walk *walk, const struct cfi_rule *rule)
 
     if (cfa <= walk->sp)
         return false;
-    walk->pc = word_at(walk, evaluate(walk, rule->return_address, cfa)) & ADDRESS_MASK;
+    walk->pc_at = evaluate(walk, rule->return_address, cfa);
+    walk->pc = word_at(walk, walk->pc_at) & ADDRESS_MASK;
     if (rule->frame_pointer.base != CFI_UNCHANGED)
         walk->fp = word_at(walk, evaluate(walk, rule->frame_pointer, cfa));
     walk->sp = cfa;
@@ -114,13 +128,17 @@ unwind(struct unwinder *unwinder, struct safe_reader *reader, uintptr_t stop,
                          .fp = *(const uintptr_t *)__builtin_frame_address(0) };
     size_t count = 0;
 
-    find_bounds(&walk);
+    if (!own.is_asked)
+        ask_for_bounds();
+    memset(unwinder->returns, 0, sizeof unwinder->returns);
     for (size_t steps = 0; steps < RECORD_MAX_STACK_DEPTH; steps++) {
         const struct unwind_rule *rule = rule_at(unwinder, &walk);
         const struct object *object = &unwinder->objects.by_id[rule->object];
 
         if (!rule->object || (object->start <= stop && stop < object->end))
             break;
+        if (!object->is_plumbing && count < UNWIND_RETURNS)
+            unwinder->returns[count] = walk.pc_at;
         if (!object->is_plumbing)
             ret[count++] = (struct record_frame){ .object = (uint16_t)rule->object,
                                                   .place = walk.pc - object->bias };

@@ -209,6 +209,8 @@ def test_native_frames_have_their_lines(trace, build, tmp_path, options):
     assert {site["line"]: site["launches"] for site in run.kernel("turns")["call_sites"]} == {
         line_of(SOURCE, "// every time"): 400,
         line_of(SOURCE, "// three times in four"): 300,
+        line_of(SOURCE, "// the next loop"): 1000,
+        line_of(SOURCE, "// the last loop"): 1000,
     }
     for name in ("past_wrong_rule", "past_jit"):
         assert Path(run.site(name)["file"]) == SOURCE

@@ -125,7 +125,7 @@ OUTLINED void step(int size)
 }
 } // namespace solver
 
-// Nothing but their stacks tells these two lines' launches apart.
+// Nothing but their stacks tells these lines' launches apart.
 static OUTLINED void take_turns()
 {
     for (int i = 0; i < 400; i++) {
@@ -133,6 +133,10 @@ static OUTLINED void take_turns()
         if (i % 4 != 3)
             LAUNCH("turns"); // three times in four
     }
+    for (int i = 0; i < 1000; i++)
+        LAUNCH("turns"); // the next loop
+    for (int i = 0; i < 1000; i++)
+        LAUNCH("turns"); // the last loop
 }
 
 static void on_own_stack()
