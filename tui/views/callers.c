@@ -157,8 +157,8 @@ static void draw(struct screen *screen, struct rect body)
     static const char *const titles[] = { "LINE", "OPERATOR", "CALLER" };
     int spare = body.width - 2 - FIGURES_CELLS;
     int bar_cells = body.width < BAR_COLUMNS ? 0 : MIN(spare / 8, 20);
-    int name_cells = order == CALLERS_TREE ? clamp(spare - bar_cells, 0, MAX(spare * 3 / 5, 64))
-                                           : clamp((spare - bar_cells) * 3 / 5, 0, 64);
+    int name_cells = order != CALLERS_BY_LINE ? clamp(spare - bar_cells, 0, MAX(spare * 3 / 5, 64))
+                                              : clamp((spare - bar_cells) * 3 / 5, 0, 64);
     const struct table_column columns[] = {
         { titles[order], name_cells + bar_cells },
         { "TIME", 6, .right = true },
