@@ -143,7 +143,7 @@ const struct column columns[] = {
         .title = "FROM",
         .help = "The line of the program's own code that launches most of its time. A + means that "
                 "it has other lines, which the details list. It sorts by the line's number.",
-        .narrow = { 19, 10 },
+        .narrow = { 16, 10 },
         .wide = { 28, 27 },
         .left = true,
         .ascending = true,
