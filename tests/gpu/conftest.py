@@ -18,6 +18,7 @@ from support import gpu
 MARKERS = {
     "tuning": "times and judges many builds and samples",
     "complete": "runs each program twice or more",
+    "overhead": "runs launch-bound loads with --overhead",
     "machine": "checks doctor, --sudo and the whole-GPU view",
     "frameworks": "needs PyTorch, Triton, JAX and CuPy",
     "versions": "needs other releases of CUPTI, in WARPTOP_TEST_CUPTIS",
@@ -94,6 +95,12 @@ def ncu():
 @pytest.fixture(scope="session")
 def scenarios(nvcc, tmp_path_factory):
     return gpu.build_scenarios(tmp_path_factory.mktemp("scenarios"))
+
+
+@pytest.fixture(scope="session")
+def programs(nvcc, tmp_path_factory):
+    """A folder with each source of programs/, built."""
+    return gpu.build_programs(tmp_path_factory.mktemp("programs"))
 
 
 @dataclass

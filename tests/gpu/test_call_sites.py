@@ -26,18 +26,11 @@ def line_of(words):
     return number
 
 
-@pytest.fixture(scope="module")
-def built(nvcc, tmp_path_factory):
-    path = tmp_path_factory.mktemp("callers") / "callers"
-    subprocess.run([nvcc, "-O2", "-g", "-arch=native", SOURCE, "-o", path], check=True)
-    return path
-
-
 @pytest.mark.tuning
 @pytest.mark.parametrize("has_lines", [True, False])
-def test_a_native_program_names_its_lines_or_functions(record, built, tmp_path, has_lines):
+def test_a_native_program_names_its_lines_or_functions(record, programs, tmp_path, has_lines):
     options = [] if has_lines else ["--strip-debug"]
-    subprocess.run(["objcopy", *options, built, tmp_path / "callers"], check=True)
+    subprocess.run(["objcopy", *options, programs / "callers", tmp_path / "callers"], check=True)
     run = record(tmp_path / "callers", options=["--trace-only"])
     stepping = run.kernel("advance<8>").row["call_sites"]
     reducing = [

@@ -1,9 +1,7 @@
 """--complete: every figure for kernels that one run cannot serve, against Nsight Compute."""
 
-import subprocess
-
 import pytest
-from support.gpu import GPU_TESTS, launches_by_name, launches_printed
+from support.gpu import launches_by_name, launches_printed
 
 pytestmark = pytest.mark.complete
 
@@ -49,10 +47,8 @@ def test_exact_replays_a_kernel_that_is_launched_once(record, samples):
     assert run.kernel("stream_copy")["l2_pct"] > 70  # with the link between L2's halves
 
 
-def test_twenty_kernels_in_turn_get_every_figure(record, nvcc, tmp_path):
-    source = GPU_TESTS / "programs/twenty.cu"
-    subprocess.run([nvcc, "-arch=native", source, "-o", tmp_path / "twenty"], check=True)
-    run = record(tmp_path / "twenty", options=COMPLETE)
+def test_twenty_kernels_in_turn_get_every_figure(record, programs):
+    run = record(programs / "twenty", options=COMPLETE)
     assert (run.snapshot["later_runs"], run.snapshot.get("later_runs_problem")) == (1, None)
     assert share_with_every_figure(run) > 0.99
 

@@ -1,8 +1,5 @@
 """Exact capture against Nsight Compute, and the launches that it must leave alone."""
 
-import subprocess
-from pathlib import Path
-
 import pytest
 from support.gpu import launches_by_name, launches_printed
 
@@ -120,13 +117,9 @@ def test_capture_is_skipped_beside_a_kernel_that_waits_for_the_host(record, scen
 
 
 @pytest.mark.tuning
-def test_kernels_that_take_turns_all_get_their_figures_and_l2_keeps_its_scale(
-    record, nvcc, tmp_path
-):
-    source = Path(__file__).parent / "programs/particles.cu"
-    subprocess.run([nvcc, "-O2", "-arch=native", source, "-o", tmp_path / "particles"], check=True)
-    sampled = record(tmp_path / "particles", "30").kernel("lj_force")
-    run = record(tmp_path / "particles", "30", options=["--exact"])
+def test_kernels_that_take_turns_all_get_their_figures_and_l2_keeps_its_scale(record, programs):
+    sampled = record(programs / "particles", "30").kernel("lj_force")
+    run = record(programs / "particles", "30", options=["--exact"])
     rate = sampled.metrics["l2_bytes_per_s"]
 
     assert [kernel.row["capture"]["state"] for kernel in run.kernels] == ["done"] * 4

@@ -1,21 +1,12 @@
 """Each habit of the host's is found at its line, and a loop without one is left alone."""
 
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support.gpu import FRAMEWORKS, GPU_TESTS
+from support.gpu import FRAMEWORKS
 
 TRACE_ONLY = ["--trace-only"]
-
-
-@pytest.fixture(scope="module")
-def host_loops(nvcc, tmp_path_factory):
-    program = tmp_path_factory.mktemp("idle") / "host_loops"
-    source = GPU_TESTS / "programs" / "host_loops.cu"
-    subprocess.run([nvcc, "-arch=native", "-O2", "-g", "-o", program, source], check=True)
-    return program
 
 
 def blamed(snapshot):
@@ -47,8 +38,8 @@ def check_account(snapshot):
         ("plain", None),
     ],
 )
-def test_a_loop_in_cuda_c(record, host_loops, mode, finding):
-    run = record(host_loops, mode, options=TRACE_ONLY)
+def test_a_loop_in_cuda_c(record, programs, mode, finding):
+    run = record(programs / "host_loops", mode, options=TRACE_ONLY)
     assert run.done.returncode == 0
     check_account(run.snapshot)
     assert blamed(run.snapshot) == ([(finding, mode)] if finding else [])

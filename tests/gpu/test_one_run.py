@@ -1,29 +1,14 @@
 """What one run with no flag gives for kernels that are launched once, or one after another."""
 
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.gpu import GPU_TESTS
 
 pytestmark = pytest.mark.complete
 
 OCCUPANCY = "sm__warps_active.avg.pct_of_peak_sustained_active"
 DRAM = "dram__bytes.sum.per_second"
 SCOREBOARD = "smsp__warp_issue_stalled_long_scoreboard_per_warp_active.pct"
-
-
-@pytest.fixture(scope="module")
-def programs(nvcc, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("one-run")
-
-    def build(name):
-        source = GPU_TESTS / f"programs/{name}.cu"
-        subprocess.run([nvcc, "-arch=native", "-lineinfo", source, "-o", folder / name], check=True)
-
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(build, ["once", "row_max", "twenty"]))
-    return folder
 
 
 def test_one_launch_gets_a_verdict_and_changing_grids_are_one_row(record, programs):

@@ -3,6 +3,8 @@
 import pytest
 from support.gpu import launches_printed
 
+pytestmark = pytest.mark.overhead
+
 
 # With the samplers it needs longer, because their first turns keep the trace on.
 @pytest.mark.parametrize(

@@ -1,8 +1,5 @@
 """Each way to launch a kernel gives emulation its parameters, unless they change."""
 
-import subprocess
-from pathlib import Path
-
 import pytest
 
 pytestmark = pytest.mark.tuning
@@ -19,11 +16,9 @@ def strides(snapshot):
     }
 
 
-def test_every_way_to_launch(record, nvcc, tmp_path):
-    source, program = Path(__file__).parent / "programs/launch_ways.cu", tmp_path / "launch_ways"
-    subprocess.run([nvcc, "-arch=native", "-lineinfo", "-o", program, source, "-lcuda"], check=True)
+def test_every_way_to_launch(record, programs):
     expected = dict.fromkeys(STEADY, 96) | {"changed": None}
     for arguments, graph in [((), {"captured": 96}), (("update",), {"updated": None})]:
-        run = record(program, *arguments, options=["--trace-only"])
+        run = record(programs / "launch_ways", *arguments, options=["--trace-only"])
         assert run.done.returncode == 0
         assert strides(run.snapshot) == expected | graph

@@ -14,7 +14,17 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 # The layers of each top folder. A layer includes only itself and those before it. The files that
 # lie directly in a top folder come last.
 LAYERS = {
-    "collectors": ["record", "cupti", "policy", "stacks", "hooks", "totals", "sampling", "inject", "probe"],
+    "collectors": [
+        "record",
+        "cupti",
+        "policy",
+        "stacks",
+        "hooks",
+        "totals",
+        "sampling",
+        "inject",
+        "probe",
+    ],
     "analysis": [
         "util",
         "code",

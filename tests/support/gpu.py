@@ -46,6 +46,16 @@ def build_scenarios(folder, arch="native"):
     return folder / "scenarios"
 
 
+def build_programs(folder):
+    def build(source):
+        options = ["-arch=native", "-O2", "-g", "-lineinfo", "-lcuda"]
+        subprocess.run([tool("nvcc"), source, *options, "-o", folder / source.stem], check=True)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(build, (GPU_TESTS / "programs").glob("*.cu")))
+    return folder
+
+
 def resident_bytes(pid):
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
