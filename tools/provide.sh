@@ -121,12 +121,12 @@ provide_packages() {
         apt-get install -y -qq --no-install-recommends "${packages[@]}"
 }
 
-# conda_install NAME PACKAGE...: makes the environment .tools/NAME, unless it is complete already.
+# conda_install NAME PACKAGE...: makes the environment .tools/NAME, unless it has just those.
 conda_install() {
     local prefix=$TOOLS/$1 client output
     shift
 
-    [[ -f $prefix/complete ]] && return 0
+    [[ -f $prefix/complete && $(<"$prefix/complete") == "$*" ]] && return 0
     client=$(conda_client) || return 1
     say "installing $* from conda-forge into $prefix"
     rm -rf "$prefix"
@@ -135,7 +135,7 @@ conda_install() {
         tail -n 30 <<<"$output" >&2
         return 1
     fi
-    touch "$prefix/complete"
+    echo "$*" >"$prefix/complete"
 }
 
 # Only the named programs go on PATH: an environment also holds its own Python, tput and more.

@@ -7,9 +7,9 @@ provide_toolchain() {
     local prefix=$TOOLS/toolchain packages
 
     mapfile -t packages < <(conda_packages toolchain)
-    # 13 is the newest GCC that CUDA 12.6 takes.
+    # 13 is the newest GCC that CUDA 12.6 takes. libdw's pkg-config file needs liblzma's.
     conda_install toolchain gcc=13 gxx=13 binutils "sysroot_$(conda_platform)=2.28" python=3.12 \
-        ncurses=6.6 patchelf wheel "${packages[@]}" || lack_conda
+        ncurses=6.6 liblzma-devel patchelf wheel "${packages[@]}" || lack_conda
     export WARPTOP_TOOLCHAIN=$prefix PATH=$prefix/bin:$PATH
     export CC=$prefix/bin/gcc CXX=$prefix/bin/g++
     export PKG_CONFIG=$prefix/bin/pkg-config.bin PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig
