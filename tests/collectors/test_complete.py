@@ -465,3 +465,35 @@ def test_quitting_the_dashboard_stops_a_later_run(dashboard, tmp_path):
     screen.press("q")
     screen.wait_for(r"Run 2, for counters, was interrupted[\s\S]*exit status 7")
     assert not list((tmp_path / "recordings").iterdir())
+
+
+def test_a_hangup_under_nohup_ends_nothing(warptop_path, program, tmp_path, until, instruments):
+    steps = "start 'launch array' sync 'touch ready' 'await go'"
+    script = f"echo $WARPTOP_INSTRUMENT >>runs; {program} {steps}"
+    with subprocess.Popen(
+        ["nohup", warptop_path, "record", "--complete", "-o", "run.json", "sh", "-c", script],
+        env=standin.environment(**SETTINGS),
+        stdin=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
+        until((tmp_path / "ready").exists)
+        os.killpg(process.pid, signal.SIGHUP)
+        (tmp_path / "go").touch()
+    assert process.returncode == 7
+    assert instruments() == ["pc", "range"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["stopped", "killed"])
+def test_nothing_of_a_later_run_outlives_warptop(warptop_path, program, tmp_path, until, number):
+    """A shell's background job ignores SIGINT. It holds a lock for as long as it lives."""
+    hang = "exec 9>lock; flock 9; sleep 100 & touch ready; wait"
+    script = f"{program} start 'launch array' sync; [ $WARPTOP_INSTRUMENT = pc ] || {{ {hang}; }}"
+    with subprocess.Popen(
+        [warptop_path, "record", "--complete", "-o", "run.json", "sh", "-c", script],
+        env=standin.environment(**SETTINGS),
+        stdin=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
+        until((tmp_path / "ready").exists)
+        os.killpg(process.pid, number)
+    subprocess.run(["flock", "--timeout", "15", "lock", "true"], check=True)

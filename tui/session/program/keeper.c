@@ -30,6 +30,7 @@ struct keeper {
     struct keeper_ends ends;
     int log_fd;
     bool log_failed;
+    bool is_unattended, is_stopping;
     int children_fd; /* a signalfd for SIGCHLD */
     int lock_fd;
     pid_t program;                 /* 0 once it has ended */
@@ -166,8 +167,17 @@ static bool drain_pty(struct keeper *keeper)
     return size > 0;
 }
 
+/* Nobody else would end what is left of it. */
+static void kill_if_unattended(const struct keeper *keeper)
+{
+    if (keeper->is_unattended && keeper->program)
+        kill(-keeper->program, SIGKILL);
+}
+
 static void end_program(struct keeper *keeper, int status)
 {
+    if (keeper->is_stopping)
+        kill_if_unattended(keeper);
     keeper->program = 0;
     if (keeper->ends.slave >= 0) {
         /* The foreground group gets SIGHUP if the keeper dies. */
@@ -250,11 +260,13 @@ static void serve_request(struct keeper *keeper)
     if (recv(keeper->ends.socket, &request, sizeof request, 0) != sizeof request) {
         close(keeper->ends.socket);
         keeper->ends.socket = -1;
+        kill_if_unattended(keeper);
     } else if (keeper->program && request.kind == KEEPER_STOP) {
         pid_t target =
             getpgid(keeper->program) == keeper->program ? -keeper->program : keeper->program;
         kill(target, request.signal);
         kill(target, SIGCONT);
+        keeper->is_stopping = true;
     } else if (keeper->program) {
         relay(keeper, &request);
     }
@@ -284,7 +296,9 @@ static void serve(struct keeper *keeper)
 
 void keeper_main(const struct program_spec *spec, struct keeper_ends ends)
 {
-    struct keeper keeper = { .ends = ends, .log_fd = spec->log_fd };
+    struct keeper keeper = { .ends = ends,
+                             .log_fd = spec->log_fd,
+                             .is_unattended = spec->unattended };
     sigset_t child_ended;
 
     signal(SIGCHLD, SIG_DFL);

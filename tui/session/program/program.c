@@ -115,13 +115,19 @@ static bool hold_signals(struct program *program)
     return program->signals_fd >= 0 && sigprocmask(SIG_BLOCK, &set, &program->mask_before) == 0;
 }
 
+/* Under nohup, SIGHUP still comes, because it is held. */
+static bool asks_to_end(int number)
+{
+    return number == SIGINT || number == SIGQUIT || number == SIGTERM ||
+           (number == SIGHUP && sigismember(&inherited_signals()->ignored, number) != 1);
+}
+
 static void relay_signals(struct program *program)
 {
     struct signalfd_siginfo info;
 
     while (program->signals_fd >= 0 && read(program->signals_fd, &info, sizeof info) > 0) {
-        program->was_interrupted |= info.ssi_signo == SIGHUP || info.ssi_signo == SIGINT ||
-                                    info.ssi_signo == SIGQUIT || info.ssi_signo == SIGTERM;
+        program->was_interrupted |= asks_to_end((int)info.ssi_signo);
         if (!program->ended && (pid_t)info.ssi_pid != getpid())
             send_request(program,
                          (struct keeper_request){ KEEPER_RELAY, (int)info.ssi_signo,

@@ -16,7 +16,8 @@ struct program_spec {
      * group, and warptop holds its own signals for program_wait until program_destroy. */
     int log_fd;
     /* With a log: all its output goes there, redirected or not, and it reads nothing from a
-     * terminal or a pipe. */
+     * terminal or a pipe. Its process group is killed once it has been stopped, or warptop is gone.
+     */
     bool unattended;
     bool profiled; /* it gets the capability of --sudo */
 };
