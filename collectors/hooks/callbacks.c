@@ -19,6 +19,8 @@ enum kind {
     WAIT,
     RECORD_EVENT,
     READ_TIMER,
+    QUEUE_WAIT,
+    QUEUE_UNTRACED, /* it takes a stream's time, and leaves no record */
     END_CAPTURE,
     START_PROFILING,
     STOP_PROFILING,
@@ -45,7 +47,7 @@ static const struct {
     { "cuLaunchKernelEx", LAUNCH_CONFIGURED },
     { "cuLaunchKernelEx_ptsz", LAUNCH_CONFIGURED },
     { "cuGraphLaunch*", LAUNCH_GRAPH },
-    { "cuLaunchHostFunc*", OTHER },
+    { "cuLaunchHostFunc*", QUEUE_UNTRACED },
     { "cuLaunch*", LAUNCH_UNREAD },
     { "cuStreamBegin*[Cc]apture*", BEGIN_CAPTURE },
     { "cuStreamEnd*[Cc]apture*", END_CAPTURE },
@@ -58,6 +60,14 @@ static const struct {
     { "cuMemcpyDtoH_*", WAIT },
     { "cuEventRecord*", RECORD_EVENT },
     { "cuEventElapsedTime*", READ_TIMER },
+    { "cuStreamWaitEvent*", QUEUE_WAIT },
+    { "cuStreamWaitValue*", QUEUE_UNTRACED },
+    { "cuStreamBatchMemOp*", QUEUE_UNTRACED },
+    { "cuStreamAddCallback*", QUEUE_UNTRACED },
+    { "cuWaitExternalSemaphores*", QUEUE_UNTRACED },
+    { "cu*CtxWaitEvent*", QUEUE_UNTRACED },
+    { "cuMem*Prefetch*", QUEUE_UNTRACED },
+    { "cuMem*Decompress*", QUEUE_UNTRACED },
     { "cuProfilerStart*", START_PROFILING },
     { "cuProfilerStop*", STOP_PROFILING },
     { "cuGraph*KernelNodeSetParams*", SET_NODE },
@@ -309,6 +319,7 @@ static void keep_timers_true(struct hooks *hooks, enum kind kind, const CUpti_Ca
 {
     const cuEventRecord_params *record = data->functionParams;
     const cuEventElapsedTime_params *timer = data->functionParams;
+    const cuStreamWaitEvent_params *wait = data->functionParams;
 
     if (kind == RECORD_EVENT)
         event_timers_recorded(&hooks->timers, record->hEvent,
@@ -316,6 +327,10 @@ static void keep_timers_true(struct hooks *hooks, enum kind kind, const CUpti_Ca
     else if (kind == READ_TIMER)
         *timer->pMilliseconds = event_timers_correct_ms(&hooks->timers, timer->hStart, timer->hEnd,
                                                         *timer->pMilliseconds);
+    else if (kind == QUEUE_WAIT && !hooks->gate.captures)
+        event_timers_queued_wait(&hooks->timers, wait->hEvent, data->context);
+    else if (kind == QUEUE_UNTRACED)
+        event_timers_queued_untraced(&hooks->timers);
     else if (call.is_real_launch)
         event_timers_launched(&hooks->timers);
 }

@@ -13,6 +13,8 @@
 #define ISSUING_NS (100 * CLOCK_US)
 /* A program may divide by its time. */
 #define SHORTEST_NS CLOCK_US
+/* Before any gap. */
+#define ALL_ALONG_NS 1
 
 void event_timers_init(struct event_timers *timers, struct gate *gate, struct contexts *contexts,
                        struct checkpoint *checkpoint)
@@ -70,27 +72,50 @@ static void add_gap(struct event_timers *timers, struct held_gap gap)
 void event_timers_note_idle(struct event_timers *timers, uint32_t device, uint64_t from_ns,
                             uint64_t until_ns)
 {
-    if (!(timers->blind_devices >> device & 1))
-        add_gap(timers, (struct held_gap){ from_ns, until_ns, device });
+    uint64_t blind_ns = timers->blind_from_ns[device];
+
+    add_gap(timers,
+            (struct held_gap){ from_ns, blind_ns ? MIN(until_ns, blind_ns) : until_ns, device });
 }
 
 void event_timers_note_untimed(struct event_timers *timers, uint64_t devices)
 {
-    timers->blind_devices |= devices;
+    for (uint32_t device = 0; device < RECORD_MAX_DEVICES; device++)
+        if (devices >> device & 1)
+            timers->blind_from_ns[device] = ALL_ALONG_NS;
 }
 
 void event_timers_note_quiesced(struct event_timers *timers, uint32_t device, uint64_t drained_ns,
                                 bool is_traced)
 {
     event_timers_launched(timers);
-    if (!is_traced)
-        timers->blind_devices |= UINT64_C(1) << device;
-    if (timers->blind_devices >> device & 1) {
+    if (atomic_exchange(&timers->blind_from_ns[device], is_traced ? 0 : ALL_ALONG_NS) ||
+        !is_traced) {
+        /* The trace's next gap begins with its last record, which may be long before. */
+        add_gap(timers, (struct held_gap){ drained_ns, drained_ns, device });
         timers->drained_device = device;
         timers->drained_ns = drained_ns;
     }
-    if (is_traced)
-        timers->blind_devices &= ~(UINT64_C(1) << device);
+}
+
+/* The stream may be any GPU's. */
+void event_timers_queued_untraced(struct event_timers *timers)
+{
+    uint64_t now_ns = clock_wall_ns();
+
+    event_timers_launched(timers);
+    for (uint32_t device = 0; device < RECORD_MAX_DEVICES; device++)
+        if (!timers->blind_from_ns[device])
+            atomic_compare_exchange_strong(&timers->blind_from_ns[device], &(uint64_t){ 0 },
+                                           now_ns);
+}
+
+void event_timers_queued_wait(struct event_timers *timers, CUevent event, CUcontext context)
+{
+    CUcontext recorder;
+
+    if (!recorded_ns(timers, event, &recorder) || recorder != context)
+        event_timers_queued_untraced(timers);
 }
 
 void event_timers_launched(struct event_timers *timers)

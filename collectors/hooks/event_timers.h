@@ -15,8 +15,8 @@ struct event_timers {
     struct contexts *contexts;
     struct checkpoint *checkpoint;
 
-    /* The worker's. Bit n: device n has run work that the trace has no times for. */
-    uint64_t blind_devices;
+    /* Since when a device may have run work that the trace has no times for; or 0. */
+    _Atomic uint64_t blind_from_ns[RECORD_MAX_DEVICES];
     _Atomic uint64_t complete_ns; /* the trace has told of all idle time before this */
     _Atomic uint64_t drained_ns;  /* since when a blind device has been idle; or 0 */
     atomic_uint drained_device;
@@ -46,6 +46,11 @@ void event_timers_init(struct event_timers *timers, struct gate *gate, struct co
 /* context is NULL for an event that a graph may record, at times that no callback shows. */
 void event_timers_recorded(struct event_timers *timers, CUevent event, CUcontext context);
 void event_timers_launched(struct event_timers *timers);
+
+/* Work that takes a stream's time and leaves no record, such as a prefetch. So does a wait for an
+ * event of another context or process. */
+void event_timers_queued_untraced(struct event_timers *timers);
+void event_timers_queued_wait(struct event_timers *timers, CUevent event, CUcontext context);
 
 /* Outside the gate. It may wait a moment for the trace. */
 float event_timers_correct_ms(struct event_timers *timers, CUevent start, CUevent stop,

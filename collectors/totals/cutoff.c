@@ -23,13 +23,18 @@ bool cutoff_is_ahead(const struct totals *totals)
     return cutoff_ns(totals) > clock_wall_ns();
 }
 
+bool cutoff_is_on_our_clock(const struct totals *totals, uint64_t start_ns)
+{
+    return start_ns + OTHER_CLOCK_NS > totals->hooks->first_launch_ns;
+}
+
 /* Without a time, a record goes by when it comes. */
 bool cutoff_excludes(const struct totals *totals, uint64_t start_ns)
 {
     uint64_t at_ns = cutoff_ns(totals);
 
     return start_ns < at_ns &&
-           (start_ns + OTHER_CLOCK_NS > totals->hooks->first_launch_ns || cutoff_is_ahead(totals));
+           (cutoff_is_on_our_clock(totals, start_ns) || cutoff_is_ahead(totals));
 }
 
 void cutoff_add(struct totals *totals, uint64_t launches, uint64_t graph_launches,

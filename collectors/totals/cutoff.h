@@ -11,6 +11,9 @@ uint64_t cutoff_ns(const struct totals *totals);
 /* Whether it is still to come. */
 bool cutoff_is_ahead(const struct totals *totals);
 
+/* Whether a record's time can be compared with the wall clock. */
+bool cutoff_is_on_our_clock(const struct totals *totals, uint64_t start_ns);
+
 /* Whether what started then is warm-up. start_ns is 0 for a record with no times. */
 bool cutoff_excludes(const struct totals *totals, uint64_t start_ns);
 

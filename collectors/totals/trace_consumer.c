@@ -31,14 +31,18 @@ static bool has_times(uint64_t start_ns, uint64_t end_ns)
 
 static void add_span(struct gpu *gpu, struct span span)
 {
-    if (has_times(span.start_ns, span.end_ns) && spans_add(&gpu->timeline.waiting, span)) {
+    bool is_added =
+        has_times(span.start_ns, span.end_ns) && spans_add(&gpu->timeline.waiting, span);
+
+    if (is_added) {
         burst_queue_note(&gpu->bursts, span);
         gpm_queue_note(&gpu->gpm, span);
     } else {
         burst_queue_note_incomplete(&gpu->bursts);
         range_times_note_untimed(gpu->totals);
-        event_timers_note_untimed(&gpu->totals->hooks->timers, UINT64_C(1) << gpu->device.ordinal);
     }
+    if (!is_added || !cutoff_is_on_our_clock(gpu->totals, span.start_ns))
+        event_timers_note_untimed(&gpu->totals->hooks->timers, UINT64_C(1) << gpu->device.ordinal);
 }
 
 /* A graph's records come together, and share an id. */

@@ -46,3 +46,44 @@ def test_a_hold_while_the_gpu_works_is_not_taken_out(record):
 
     assert run.profile["held_ns"] > 40e6
     assert event_ms >= 239
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "(host-function 300)",
+        "(thread (start 1) (launch spills) sync (launch spills 1 300000) mark) join after-mark",
+    ],
+    ids=["host-function", "another-gpu"],
+)
+def test_a_hold_behind_work_that_the_trace_does_not_show_is_not_taken_out(record, work):
+    run = record("start", "launch array", f"time {work} (launch array 20 1000)", gpus=2)
+    ((event_ms, _),) = timers(run)
+
+    assert event_ms >= 319
+
+
+def test_a_switch_beside_such_work_is_still_taken_out(record):
+    steps = "time (repeat 50 (host-function 1) (launch array 1 1000))"
+    ((event_ms, host_ms),) = timers(record("start", "launch array", steps, slow=SLOW))
+
+    assert 99 <= event_ms <= host_ms - SWITCH_MS
+
+
+def test_a_hold_behind_launches_that_overhead_left_untraced_is_not_taken_out(record):
+    steps = "time (launch array 1 40000) (launch spills 20 1000)"
+    run = record(
+        *("start", "launch array 20", "repeat 200 (launch array 1000 1) sync", steps),
+        options=["--overhead=0.1"],
+    )
+    ((event_ms, _),) = timers(run)
+
+    assert run.profile.kernel("array")["untraced_launches"]
+    assert event_ms >= 59
+
+
+def test_a_trace_on_another_clock_does_not_make_the_gpu_seem_idle(record):
+    run = record("start", "launch array 1 40000", "time (launch array 6 40000)", days_behind=4000)
+    ((event_ms, _),) = timers(run)
+
+    assert event_ms >= 239

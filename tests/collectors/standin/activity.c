@@ -209,6 +209,18 @@ static bool is_ready(struct buffer *buffer, bool forced)
     return true;
 }
 
+static void set_times_back(struct buffer *buffer)
+{
+    uint64_t behind_ns = (uint64_t)standin_setting("STANDIN_DAYS_BEHIND", 0) * 24 * 3600 * CLOCK_S;
+
+    for (union record *at = buffer->records; at < buffer->records + buffer->count; at++) {
+        if (is_kernel(at) && at->kernel.end) {
+            at->kernel.start -= behind_ns;
+            at->kernel.end -= behind_ns;
+        }
+    }
+}
+
 static void give_back(bool forced)
 {
     size_t given = 0;
@@ -216,6 +228,7 @@ static void give_back(bool forced)
     while (given < buffer_count && is_ready(&buffers[given], forced)) {
         struct buffer *buffer = &buffers[given++];
 
+        set_times_back(buffer);
         complete(NULL, 0, (uint8_t *)buffer->records, buffer->capacity * sizeof(union record),
                  buffer->count * sizeof(union record));
     }

@@ -41,6 +41,8 @@ const char *standin_callback_name(CUpti_CallbackId id)
         NAMED(cuProfilerStop),
         NAMED(cuEventRecord),
         NAMED(cuEventElapsedTime),
+        NAMED(cuStreamWaitEvent),
+        NAMED(cuLaunchHostFunc),
         NAMED(cuMemAlloc),
         NAMED(cuMemFree),
         NAMED(cuMemcpyDtoH),

@@ -348,6 +348,24 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
     return DONE;
 }
 
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
+{
+    cuStreamWaitEvent_params params = { stream, event, flags };
+
+    DRIVER_LAUNCH(cuStreamWaitEvent, &params, NULL);
+    call_context->busy_until_ns = MAX(event->due_ns, call_context->busy_until_ns);
+    return DONE;
+}
+
+/* The function is not called. It takes the nanoseconds that its argument points to. */
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *argument)
+{
+    DRIVER_CALL(cuLaunchHostFunc);
+    call_context->busy_until_ns =
+        MAX(clock_wall_ns(), call_context->busy_until_ns) + *(const uint64_t *)argument;
+    return DONE;
+}
+
 CUresult cuEventElapsedTime(float *ms, CUevent start, CUevent stop)
 {
     cuEventElapsedTime_params params = { ms, start, stop };

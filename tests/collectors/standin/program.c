@@ -28,6 +28,7 @@ static _Thread_local bool is_capturing;
 static _Thread_local unsigned graph_nodes;
 static _Atomic(CUmodule) module; /* the latest */
 static atomic_ulong kernels_run;
+static CUevent mark;
 static _Thread_local uint64_t second_argument;
 static _Thread_local bool is_packing;
 
@@ -411,6 +412,22 @@ static void time_steps(char **words)
     printf("timed %.3f of %.3f\n", ms, (double)(clock_wall_ns() - began_ns) / CLOCK_MS);
 }
 
+static void queue_host_function(char **words)
+{
+    CHECK(cuLaunchHostFunc(NULL, NULL, &(uint64_t){ (uint64_t)number(words[0], 1) * CLOCK_MS }));
+}
+
+static void record_mark(char **words)
+{
+    CHECK(cuEventCreate(&mark, 0));
+    CHECK(cuEventRecord(mark, NULL));
+}
+
+static void follow_mark(char **words)
+{
+    CHECK(cuStreamWaitEvent(NULL, mark, 0));
+}
+
 static void exit_on_signal(char **words)
 {
     signal((int)number(words[0], SIGINT), leave);
@@ -430,6 +447,9 @@ static const struct {
     { "waiting", launch_waiting },
     { "release", release },
     { "memset", clear },
+    { "host-function", queue_host_function },
+    { "mark", record_mark },
+    { "after-mark", follow_mark },
     { "fetch", fetch },
     { "alloc", allocate },
     { "free", deallocate },
