@@ -93,6 +93,12 @@ def test_a_gap_in_every_step_is_found_with_its_lines(run, report, placed):
     assert ["1", "s", "25", "40", "ms", "train.py:24", "train.py:19"] in rows
 
 
+def test_the_findings_come_before_the_tables_of_idle_time(run, report):
+    gap(run, 25, 40 * MS)
+    headings = ["Where the time went", "Findings", "Why the GPU was idle", "Kernels"]
+    assert [line for line in report("text").splitlines() if line in headings] == headings
+
+
 def test_a_slow_first_step_adds_nothing_to_the_gain(run, report):
     gap(run, 25, 40 * MS, longest_ns=9000 * MS)
     assert found(report()) == [("host-gap", 2)]

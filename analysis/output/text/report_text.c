@@ -101,8 +101,8 @@ void report_add(struct doc *doc, const struct profile *profile, size_t top)
     overview_add_totals(doc, profile);
     notices_add_all(doc, profile);
     overview_add_time(doc, &overview);
-    idle_print_section(doc, profile);
     findings_add_all(doc, &overview, top ? top : LISTED_FINDINGS);
+    idle_print_section(doc, profile);
 
     size_t lines = MIN(overview.sums.line_count, top ? top : doc->drawn ? DRAWN_ROWS : TABLE_ROWS);
     if (lines)
