@@ -80,3 +80,27 @@ def test_a_report_ranks_dropped_forms_as_the_screen_does(warptop, tmp_path):
     scenes.autotuned(tmp_path / "run").end()
     text = warptop("report", tmp_path / "run").stdout
     assert text.index("small-grid in scale") < text.index("small-grid in matmul form 1 (dropped)")
+
+
+def test_a_short_screen_gives_one_line_to_the_programs_findings(dashboard, tmp_path):
+    ms, loop = 1_000_000, (10_000_000, 1_000_000_000)
+    with scenes.Recording(tmp_path / "run") as run:
+        run.kernel("k", launches=1000, mean_ns=ms)
+        run.activity(3000 * ms, 1000 * ms)
+        launch = run.host_call("cuLaunchKernel", "launch", 1000, loop)
+        copy = run.host_call("cuMemcpyHtoD_v2", "copy", 25, loop, host_ns=1000 * ms)
+        run.host_gap(launch, copy, 25, 40 * ms, loop)
+        for call in ("cuMemAlloc_v2", "cuMemFree_v2"):
+            run.host_call(call, "alloc", 1000, loop, idle_ns=400 * ms)
+        for rows, lines in ((24, 1), (40, 2)):
+            screen = dashboard("view", run.folder, columns=80, rows=rows)
+            assert screen.settled().count(" Press a.") == lines
+
+
+def test_a_narrow_title_names_the_script_and_cuts_no_architecture(dashboard, tmp_path):
+    command = ("/opt/env/bin/python3", "/home/someone/models/train.py")
+    with scenes.Recording(tmp_path / "run", command=command) as run:
+        run.kernel("k")
+        for columns in (72, 80):
+            screen = dashboard("view", run.folder, columns=columns, rows=24)
+            screen.wait_for(r"^ warptop  python3 train\.py .*made GPU(  sm_90)?$")

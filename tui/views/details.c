@@ -51,7 +51,7 @@ static void draw_text(struct text_area *pane, const void *subject)
     advice_exact_panel(pane, row);
     text_area_line(pane);
     panel_notes(pane, row);
-    notices_draw(screen, pane);
+    notices_draw(screen, pane, false);
     text_area_line(pane);
     text_area_paragraph(pane, STYLE_PLAIN, row->function->name);
     text_area_paragraph(pane, STYLE_FAINT, row->function->mangled);

@@ -7,6 +7,8 @@
 #include "tui/views/state/console.h"
 #include "tui/views/views.h"
 
+#define SHORT_BODY_LINES 28
+
 static struct table table = { .no_scrollbar = true };
 static bool detail_hidden;
 
@@ -14,8 +16,9 @@ static void draw(struct screen *screen, struct rect body)
 {
     const struct row *row = rows_selected(&screen->rows);
     struct text_area notices = { .area = { .width = body.width - 2 } };
+    bool is_short = body.height < SHORT_BODY_LINES;
 
-    notices_draw(screen, &notices);
+    notices_draw(screen, &notices, is_short);
 
     struct layout_needs needs = {
         .graphs = screen_device(screen),
@@ -33,7 +36,8 @@ static void draw(struct screen *screen, struct rect body)
                                          screen_is_live(screen) },
                 parts.graphs);
     notices_draw(screen,
-                 &(struct text_area){ .area = rect_inset(parts.notices, 1, 0), .fixed = true });
+                 &(struct text_area){ .area = rect_inset(parts.notices, 1, 0), .fixed = true },
+                 is_short);
     kernel_table_draw(screen, parts.table, &table);
     detail_draw(row, parts.detail);
     if (screen->shows_output && console_end_line(screen->console) > 0) {

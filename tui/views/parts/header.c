@@ -1,9 +1,11 @@
 #include "tui/views/parts/header.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "analysis/model/job.h"
+#include "analysis/util/memory.h"
 #include "tui/views/parts/compare.h"
 #include "tui/views/parts/value.h"
 
@@ -72,6 +74,7 @@ static struct phrase process_words(const struct screen *screen)
                                    : (struct phrase){ "" };
 }
 
+/* The architecture gives way first, and whole. */
 static void draw_device(const struct screen *screen, struct line_writer *out, int keep_cells)
 {
     const struct profile_device *device = screen_device(screen);
@@ -79,24 +82,39 @@ static void draw_device(const struct screen *screen, struct line_writer *out, in
     if (!device)
         return;
 
+    int room = line_room(out) - keep_cells;
     bool labelled = screen->profile->device_count > 1 || device->smi_index >= 0;
-    struct phrase words = phrase_printf("  %s%s%s  %s ", labelled ? device->label : "",
-                                        labelled ? ": " : "", device->name, device->arch);
+    struct phrase words = phrase_printf("  %s%s%s ", labelled ? device->label : "",
+                                        labelled ? ": " : "", device->name);
+    struct phrase with_arch = phrase_printf("%s %s ", words.text, device->arch);
 
-    line_put(line_take_right(out, MIN(line_cells(words.text), line_room(out) - keep_cells)),
-             STYLE_PLAIN, words.text);
+    if (line_cells(with_arch.text) <= room)
+        words = with_arch;
+    line_put(line_take_right(out, MIN(line_cells(words.text), room)), STYLE_PLAIN, words.text);
 }
 
-static const char *without_folder(const char *command)
+/* Of the program, and of arguments that are absolute paths: "python3 train.py". The caller frees
+ * it. */
+static char *without_folders(const char *command)
 {
-    const char *slash = memrchr(command, '/', strcspn(command, " "));
+    char *words = memory_array(strlen(command) + 1, 1);
+    char *end = words;
 
-    return slash ? slash + 1 : command;
+    for (const char *at = command; *at;) {
+        size_t length = strcspn(at, " ");
+        const char *slash = at == command || *at == '/' ? memrchr(at, '/', length) : NULL;
+        const char *start = slash && slash + 1 < at + length ? slash + 1 : at;
+
+        at += length + strspn(at + length, " ");
+        end = mempcpy(end, start, (size_t)(at - start));
+    }
+    return words;
 }
 
 static void draw_title(const struct screen *screen, struct line_writer out)
 {
     const char *command = header_command(screen);
+    char *brief = without_folders(command);
     struct state state = run_state(screen);
     struct phrase process = process_words(screen);
     struct phrase clock = { "" };
@@ -109,16 +127,17 @@ static void draw_title(const struct screen *screen, struct line_writer out)
     int tail_cells =
         line_cells(process.text) + 2 + line_cells(state.words.text) + line_cells(clock.text);
     line_text(&out, STYLE_TITLE, " warptop  ");
-    draw_device(screen, &out, MIN(line_cells(command), MIN_COMMAND_CELLS) + tail_cells);
+    draw_device(screen, &out, MIN(line_cells(brief), MIN_COMMAND_CELLS) + tail_cells);
 
     if (line_cells(command) > line_room(&out) - tail_cells)
-        command = without_folder(command);
+        command = brief;
     line_put(line_take(&out, MIN(line_cells(command), line_room(&out) - tail_cells)), STYLE_STRONG,
              command);
     line_whole(&out, STYLE_FAINT, "%s", process.text);
     line_take(&out, 2);
     line_whole(&out, state.style, "%s", state.words.text);
     line_whole(&out, STYLE_PLAIN, "%s", clock.text);
+    free(brief);
 }
 
 static void draw_item(struct line_writer *out, const char *label, enum style style,

@@ -38,7 +38,7 @@ static void add_completion(struct doc *doc, const struct rerun *rerun)
     free(warning);
 }
 
-void notices_draw(const struct screen *screen, struct text_area *pane)
+void notices_draw(const struct screen *screen, struct text_area *pane, bool lines_are_scarce)
 {
     const struct profile *profile = screen->profile;
     const struct findings *findings = findings_of_program(profile);
@@ -59,12 +59,13 @@ void notices_draw(const struct screen *screen, struct text_area *pane)
     render_screen(&doc, pane, 0);
     if (idle_print_headline(&doc, DOC_NOTICE, profile))
         doc_add(&doc, " Press e.");
-    for (const struct finding *each = findings->list; each < findings->list + findings->count;
-         each++) {
+
+    size_t count = lines_are_scarce ? MIN(findings->count, 1) : findings->count;
+    for (const struct finding *each = findings->list; each < findings->list + count; each++) {
         struct phrase where = findings_where(each);
 
-        doc_block(&doc, DOC_PROBLEM, "%s%s%s Press a for advice.", where.text,
-                  *where.text ? ": " : "", each->title);
+        doc_block(&doc, DOC_PROBLEM, "%s%s%s Press a.", where.text, *where.text ? ": " : "",
+                  each->title);
     }
     render_screen(&doc, pane, 2);
 }
