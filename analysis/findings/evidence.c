@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/code/occupancy.h"
+#include "analysis/model/generated.h"
 #include "analysis/model/profile_code.h"
 #include "analysis/model/ranks.h"
 #include "analysis/util/util.h"
@@ -235,6 +236,7 @@ void evidence_init(struct evidence *evidence, struct profile *profile,
     evidence->library = evidence->language == LANGUAGE_LIBRARY;
     take_metrics(evidence);
     evidence->communication = ranks_is_communication(profile, kernel);
+    evidence->autotuners = generated_is_autotuners(evidence->function->name);
     take_causes(evidence, take_stalls(evidence, profile));
     find_busiest(evidence);
     evidence->highest_pct = highest_pct(evidence);

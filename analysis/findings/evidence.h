@@ -58,6 +58,7 @@ struct evidence {
     enum language language;
     bool library; /* its user cannot edit it */
     bool communication;
+    bool autotuners; /* it serves an autotuner's trials */
     bool tensor;     /* it works on the tensor cores */
     bool overlapped; /* it mostly shares the GPU */
     bool uncounted;  /* its GPU's counters cannot be read, so no figure is on its way */

@@ -13,6 +13,7 @@ enum findings_bound {
     FINDINGS_COMMUNICATION,
     FINDINGS_DEBUG_BUILD,
     FINDINGS_MEMORY, /* its bandwidth or its latency: there is no counter to tell which */
+    FINDINGS_AUTOTUNING,
     FINDINGS_BOUND_COUNT,
 };
 
@@ -24,6 +25,7 @@ struct findings_verdict {
     bool is_problem;   /* it comes from a finding that is one */
     bool suspected;
     bool is_from_stalls; /* it is only suspected, from stall samples that stand in for what lacks */
+    bool is_of_dropped;  /* a form that an autotuner dropped, which needs no verdict */
     bool lacks_stalls;   /* so some rules could not be tried */
     const char *evidence; /* each unit beside its peak, or why there is no verdict */
 };

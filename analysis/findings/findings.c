@@ -31,6 +31,7 @@ const char *const findings_bound_names[FINDINGS_BOUND_COUNT] = {
     [FINDINGS_TOO_LITTLE_WORK] = "too_little_work",
     [FINDINGS_COMMUNICATION] = "communication",
     [FINDINGS_DEBUG_BUILD] = "debug_build",
+    [FINDINGS_AUTOTUNING] = "autotuning",
     [FINDINGS_MEMORY] = "memory",
 };
 
@@ -107,7 +108,8 @@ static bool applies(const struct rule *rule, const struct evidence *evidence,
         if (findings_have(found, rule->symptom_of[i]))
             return false;
     }
-    if (evidence->communication || (found->count && found->list[0].rule->role == RULE_FIRST) ||
+    if (evidence->communication || evidence->autotuners ||
+        (found->count && found->list[0].rule->role == RULE_FIRST) ||
         (evidence->library && !rule->library_advice && !rule->suits_any_language))
         return false;
     if (rule->role != RULE_PROBLEM)
@@ -361,7 +363,7 @@ char *findings_text(const struct finding *finding)
 struct phrase findings_label(const struct findings_verdict *verdict)
 {
     if (verdict->bound == FINDINGS_UNKNOWN)
-        return phrase_printf("n/a");
+        return phrase_printf("%s", verdict->is_of_dropped ? "dropped" : "n/a");
     return phrase_printf("%s%s", verdict->label, verdict->suspected ? "?" : "");
 }
 

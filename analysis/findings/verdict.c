@@ -112,6 +112,8 @@ static struct findings_verdict by_evidence(const struct evidence *evidence)
 
     if (evidence->communication)
         return verdict_of(FINDINGS_COMMUNICATION, "communication");
+    if (evidence->autotuners)
+        return verdict_of(FINDINGS_AUTOTUNING, "autotuning");
     if (unit->pct >= EVIDENCE_BUSY_PCT)
         return verdict_of(unit->bound,
                           unit->pct >= EVIDENCE_ROOF_PCT ? unit->at_roof : unit->brief);
@@ -174,6 +176,9 @@ static const char *explain(const struct evidence *evidence, enum findings_bound 
     if (bound == FINDINGS_COMMUNICATION)
         return "It uses few blocks and waits for its peers by design, so its time is "
                "that of the links and of the slowest peer.";
+    if (bound == FINDINGS_AUTOTUNING)
+        return "XLA runs it while it compiles, to time and check the kernels that it might use. It "
+               "is no part of the program's own work.";
     if (bound == FINDINGS_DEBUG_BUILD)
         return "It was compiled with -G.";
     if (bound == FINDINGS_TOO_LITTLE_WORK && evidence->value[METRIC_MEAN_NS] < EVIDENCE_TINY_NS)
@@ -229,6 +234,7 @@ struct findings_verdict verdict_reach(const struct evidence *evidence, const str
     if (verdict.bound == FINDINGS_UNKNOWN && stalls.source != READING_UNKNOWN &&
         stalls.samples >= ROUGH_SAMPLES)
         verdict = suspect(evidence, &stalls);
+    verdict.is_of_dropped = evidence->kernel->dropped;
     verdict.lacks_stalls = isnan(evidence->stall[RECORD_STALL_SELECTED]);
     return verdict;
 }

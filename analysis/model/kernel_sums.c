@@ -103,25 +103,64 @@ static void add_shapes(struct kernel_sums *sums, const struct profile *profile,
     }
 }
 
-static void add_line(struct kernel_sums *sums, const struct profile *profile,
-                     struct kernel_sum *shapes, size_t count)
+static struct kernel_sum *add_line(struct kernel_sums *sums, const struct profile *profile,
+                                   const struct kernel_sum *shapes, size_t count)
 {
-    struct kernel_sum *line = &sums->lines[sums->line_count];
+    struct kernel_sum *line = &sums->lines[sums->line_count++];
 
-    *line = (struct kernel_sum){ .shape_count = count,
-                                 .line = sums->line_count++,
-                                 .lead = shapes->lead };
-    for (struct kernel_sum *shape = shapes; shape < shapes + count; shape++) {
-        shape->line = line->line;
+    *line = (struct kernel_sum){ .shape_count = count, .lead = shapes->lead };
+    for (const struct kernel_sum *shape = shapes; shape < shapes + count; shape++) {
         for (size_t i = 0; i < shape->row_count; i++)
             APPEND(line->rows, line->row_count, shape->rows[i]);
     }
     add_up(line, profile);
+    return line;
+}
+
+/* Ranks may each keep another form. */
+static bool is_dropped(const struct profile *profile, const struct function_group *group)
+{
+    for (size_t i = 0; i < group->row_count; i++) {
+        if (!profile->kernels[group->rows[i]].dropped)
+            return false;
+    }
+    return true;
+}
+
+static const struct profile_function *function_of(const struct profile *profile,
+                                                  const struct kernel_sum *sum)
+{
+    return &profile->functions[sum->lead->function];
+}
+
+static int compare_dropped(const void *left, const void *right, void *profile)
+{
+    int order = strcmp(function_of(profile, left)->label, function_of(profile, right)->label);
+
+    return THEN(order, compare_sums(left, right));
+}
+
+/* One line for each name. Of each form's shapes, one has a dropped_forms of 1. */
+static void add_dropped_lines(struct kernel_sums *sums, const struct profile *profile,
+                              struct kernel_sum *shapes, size_t count)
+{
+    if (count)
+        qsort_r(shapes, count, sizeof *shapes, compare_dropped, (void *)profile);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        const char *label = function_of(profile, &shapes[start])->label;
+        size_t forms = 0;
+
+        while (end < count && strcmp(function_of(profile, &shapes[end])->label, label) == 0)
+            forms += shapes[end++].dropped_forms;
+        add_line(sums, profile, &shapes[start], end - start)->dropped_forms = forms;
+    }
 }
 
 void kernel_sums_init(struct kernel_sums *sums, const struct profile *profile)
 {
     struct function_groups groups;
+    struct kernel_sum *dropped = NULL;
+    size_t dropped_count = 0;
 
     *sums = (struct kernel_sums){
         .shapes = memory_array(profile->kernel_count, sizeof *sums->shapes),
@@ -136,9 +175,18 @@ void kernel_sums_init(struct kernel_sums *sums, const struct profile *profile)
         size_t count = (size_t)(&sums->shapes[sums->shape_count] - shapes);
         size_t per_line = count > KERNEL_SUMS_MOST_SHAPES ? count : 1;
         qsort(shapes, count, sizeof *shapes, compare_sums);
+        if (is_dropped(profile, group)) {
+            for (size_t i = 0; i < count; i++) {
+                APPEND(dropped, dropped_count, shapes[i]);
+                dropped[dropped_count - 1].dropped_forms = i == 0;
+            }
+            continue;
+        }
         for (size_t i = 0; i < count; i += per_line)
             add_line(sums, profile, &shapes[i], per_line);
     }
+    add_dropped_lines(sums, profile, dropped, dropped_count);
+    free(dropped);
     function_groups_deinit(&groups);
     qsort(sums->shapes, sums->shape_count, sizeof *sums->shapes, compare_sums);
     qsort(sums->lines, sums->line_count, sizeof *sums->lines, compare_sums);

@@ -11,7 +11,7 @@ struct kernel_sum {
     size_t *rows; /* indexes into the profile's kernels, most GPU time first for each shape */
     size_t row_count;
     size_t shape_count;
-    size_t line; /* the same for the shapes that share a line */
+    size_t dropped_forms; /* how many, in the line for a name's dropped forms; else 0 */
 
     /* The row whose figures stand for all: of the heaviest shape, the heaviest that has counters.
      */
@@ -29,7 +29,8 @@ struct kernel_sum {
 struct kernel_sums {
     struct kernel_sum *shapes; /* one for each function and launch shape */
     size_t shape_count;
-    struct kernel_sum *lines; /* the same, with many shapes of a function as one */
+    struct kernel_sum *
+        lines; /* the same, with many shapes of a function as one, and likewise its dropped forms */
     size_t line_count;
 };
 

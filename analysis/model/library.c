@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/model/generated.h"
 #include "analysis/model/name.h"
 #include "analysis/util/text.h"
 #include "analysis/util/util.h"
@@ -202,24 +203,6 @@ static void add_collective(struct phrase *label, const char *name)
     add(label, " ", phrase_printf("%.*s", (int)strcspn(collective, "_("), collective).text);
 }
 
-/* A compiler's name for a fusion lists its operations, after a word for its kind of loop:
- * triton_poi_fused_add_relu_3, loop_add_fusion_12. */
-static void add_inductor_fusion(struct phrase *label, const char *name)
-{
-    const char *operations = strstr(name, "_fused_") + strlen("_fused_");
-
-    add(label, " ", operations + strspn(operations, "_"));
-}
-
-static void add_xla_fusion(struct phrase *label, const char *name)
-{
-    const char *start = strchr(name, '_') + 1;
-    const char *end = strstr(start, "_fusion");
-
-    add(label, " ",
-        phrase_printf("%.*s%s", (int)(end - start), start, end + strlen("_fusion")).text);
-}
-
 /* The words of a generated name for a matrix product, such as
  * cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_nn_align1. The operation is the first that is in
  * products. Types before it are of the output, and the first after it is of the input. */
@@ -339,10 +322,6 @@ static const struct family {
     { "?(pytorch_)flash::flash_[fb]wd*", "flash::", NULL, add_own_name },
     { "fmha_cutlassF_*", "fmha", "attention fwd", NULL },
     { "fmha_cutlassB_*", "fmha", "attention bwd", NULL },
-
-    /* torch.compile and XLA. */
-    { "triton_???_fused_*[!<(]", "_fused_", "fused", add_inductor_fusion },
-    { "@(loop|input)_*_fusion*([_0-9])", "_fusion", "fused", add_xla_fusion },
 };
 
 struct phrase library_describe(const char *name)
@@ -359,9 +338,9 @@ struct phrase library_describe(const char *name)
         add(&label, " ", family->operation);
         if (family->add_rest)
             family->add_rest(&label, name);
-        break;
+        return label;
     }
-    return label;
+    return generated_describe(name);
 }
 
 static const char *const library_names[] = {
@@ -395,15 +374,11 @@ static const char *const library_names[] = {
 
 bool library_owns(const char *name, bool has_line_info)
 {
-    /* torch.compile, XLA and CuPy write these, some with lines of code that nobody edits. */
-    static const char generated[] =
-        "@(triton_@(poi|red|per|tem|for|spl)_*|@(loop|input)_*_fusion*([_0-9])|"
-        "gemm_fusion_dot*|cupy_*)";
     const char *const *pattern = library_names;
 
     while (*pattern && !matches(*pattern, name))
         pattern++;
-    return (*pattern && !has_line_info) || matches(generated, name);
+    return (*pattern && !has_line_info) || generated_is_one(name, has_line_info);
 }
 
 /* It marks its kernels with the version of its calling convention. */

@@ -3,6 +3,7 @@ analysis_sources += files(
   'call_tree.c',
   'callers.c',
   'function_groups.c',
+  'generated.c',
   'host.c',
   'idle.c',
   'job.c',

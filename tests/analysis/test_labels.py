@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ PYTORCH = HERE.parent / "recordings/pytorch"
 LINES = (HERE / "library_symbols.tsv").read_text().splitlines()
 SYMBOLS = {name: label for label, name in (x.split("\t") for x in LINES if not x.startswith("#"))}
 IDLE = dict(occupancy=20, issue=10, dram=5, l2=5, local_load=0, local_store=0, fma=5, alu=5)
+STARVED = dict(grid=13, fp64=0, tensor=0, **IDLE)
 
 
 @pytest.fixture(autouse=True)
@@ -163,3 +165,68 @@ def test_a_shape_that_stopped_early_is_not_dropped(profile, run):
     document = profile(run.folder)
     assert not any("dropped" in row for row in document["kernels"])
     assert "form" not in document["functions"][0]
+
+
+DELAY = "stream_executor::gpu::DelayKernel(int)"
+
+
+def lose_to_a_library(run, tuner=DELAY, launches=2):
+    """Three forms are tried, each with a kernel of the tuner's after it, and none runs on."""
+    run.kernel("fill", launches=1)
+    for crc in (1, 2, 3):
+        run.kernel("gemm_fusion_dot", crc=crc, launches=launches, mean_ns=crc * 1_000_000)
+        run.status(after_s=0.01)
+    run.kernel(tuner, launches=12, mean_ns=1_000_000, **STARVED)
+    run.status(after_s=5)
+    run.kernel("winner", launches=1000)
+    run.activity(span_ns=6_000_000_000, kernel_ns=200_000_000)
+    run.status()
+
+
+@pytest.mark.parametrize(
+    ("options", "dropped"),
+    [({}, {1, 2, 3}), ({"tuner": "mine"}, set()), ({"launches": 33}, set())],
+    ids=["tuned", "no tuner", "in use"],
+)
+def test_all_forms_are_dropped_if_they_ran_only_under_xlas_autotuner(
+    profile, run, options, dropped
+):
+    lose_to_a_library(run, **options)
+    assert dropped_forms(profile(run.folder)) == dropped
+
+
+def test_an_autotuners_own_kernel_is_no_problem(profile, report, run):
+    lose_to_a_library(run)
+    document = profile(run.folder)
+    (delay,) = (row for row in document["kernels"] if "Delay" in row["name"])
+    assert (delay["verdict"]["bound"], delay["findings"]) == ("autotuning", [])
+    assert "Look at    autotuner" not in report(run.folder)
+    run.kernel("DelayKernel(int)", **STARVED)
+    assert report(run.folder).count("small-grid in ") == 1
+    assert "small-grid in DelayKernel" in report(run.folder)
+
+
+def test_a_names_dropped_forms_share_a_line_of_a_report(report, run):
+    lose_to_a_library(run)
+    table = report(run.folder).split("\nKernels\n")[1].split("\n\n")[0].splitlines()
+    (line,) = (line for line in table if "gemm" in line)
+    assert re.fullmatch(r"fused gemm \(3 dropped forms\) +\S+ +6 +2 ms .* dropped", line)
+    brief = json.loads(report(run.folder, "brief"))
+    (line,) = (line for line in brief["kernels"] if line.get("dropped"))
+    assert (line["forms"], line["launches"]) == (3, 6)
+
+
+def test_the_form_that_was_kept_has_a_line_of_its_own(report, run):
+    tune(run)
+    lines = json.loads(report(run.folder, "brief"))["kernels"]
+    found = {(k.get("forms"), k["launches"]) for k in lines if k["name"] == "matmul"}
+    assert found == {(2, 200), (None, 110)}
+
+
+@pytest.mark.parametrize(
+    ("name", "is_xlas"), [("wrapped_tanh_1", True), ("fusion_12", True), ("wrapped_blur", False)]
+)
+def test_nobody_is_told_to_edit_a_kernel_of_xlas(profile, run, name, is_xlas):
+    run.kernel(name, **STARVED)
+    (finding,) = profile(run.folder)["kernels"][0]["findings"]
+    assert ("library's kernel" in finding["advice"]) == is_xlas

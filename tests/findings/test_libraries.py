@@ -70,7 +70,7 @@ def test_a_short_product_has_nothing_to_gain(run, only):
         ("stencil", True),
         ("triton_poi_fused_add_relu_3", False),
         ("loop_add_fusion_12", False),
-        ("_ZN15stream_executor3gpu22RepeatBufferKernelImplEPcll", False),
+        ("_ZN15stream_executor3gpu3RunEPcll", False),
         ("cupy_multiply__float32_float32_float32", False),
     ],
 )

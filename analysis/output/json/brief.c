@@ -215,6 +215,7 @@ static json_t *kernel_to_json(const struct profile *profile, const struct kernel
           strcmp(function->label, function->short_name) ? to_json_text(function->label) : NULL },
         { "form", function->form ? json_integer(function->form) : NULL },
         { "dropped", sum->lead->dropped ? json_true() : NULL },
+        { "forms", sum->dropped_forms > 1 ? to_json_count(true, sum->dropped_forms) : NULL },
         { "shape", json_string(phrase_bare_shape(sum->lead).text) },
         { "shapes", sum->shape_count > 1 ? to_json_count(true, sum->shape_count) : NULL },
         { "time_pct", percent(sum->time_pct.source != READING_UNKNOWN, sum->time_pct.value) },

@@ -47,13 +47,19 @@ struct phrase columns_qualifier(const struct profile *profile, const struct prof
     return qualifier(profile, kernel, COLUMNS_SHAPE | COLUMNS_OWNER);
 }
 
-void columns_add_name(struct doc *doc, const struct profile *profile,
-                      const struct profile_kernel *kernel, size_t name_chars, unsigned parts)
+static void add_label(struct doc *doc, const struct profile *profile,
+                      const struct profile_kernel *kernel, size_t name_chars)
 {
     const char *name = profile->functions[kernel->function].label;
 
     doc_span(doc, DOC_NAME, "%s", doc_keep(doc, name_fit_among(profile, name, name_chars)));
     doc_subject(doc, kernel);
+}
+
+void columns_add_name(struct doc *doc, const struct profile *profile,
+                      const struct profile_kernel *kernel, size_t name_chars, unsigned parts)
+{
+    add_label(doc, profile, kernel, name_chars);
     doc_add(doc, "%s", qualifier(profile, kernel, parts).text);
 }
 
@@ -148,8 +154,12 @@ static void add_line(struct doc *doc, const struct overview *overview, size_t co
     bool has_ranks = overview->ranks.work.count > 1;
 
     doc_cell(doc, "");
-    columns_add_name(doc, profile, kernel, name_chars, 0);
-    if (sum->shape_count > 1)
+    add_label(doc, profile, kernel, name_chars);
+    if (sum->dropped_forms <= 1)
+        doc_add(doc, "%s", qualifier(profile, kernel, 0).text);
+    if (sum->dropped_forms > 1)
+        doc_add(doc, " (%s dropped forms)", text_count(sum->dropped_forms).text);
+    else if (sum->shape_count > 1)
         doc_add(doc, " (%s shapes)", text_count(sum->shape_count).text);
     else if (function->kernel_count > 1 ||
              (has_ranks && has_sibling(&overview->sums, count, profile, sum)))

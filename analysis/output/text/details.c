@@ -66,9 +66,11 @@ static void add_sum(struct doc *doc, const struct profile *profile, const struct
 
     doc_field(doc, "One of", "%s, with %s of GPU time in all",
               phrase_counted(sum->row_count, "row",
-                             spread.count == sum->row_count ? "ranks"
-                             : spread.count == 1            ? "shapes"
-                                                            : "rows")
+                             spread.count == sum->row_count         ? "ranks"
+                             : sum->dropped_forms == sum->row_count ? "dropped forms"
+                             : sum->dropped_forms > 1               ? "rows"
+                             : spread.count == 1                    ? "shapes"
+                                                                    : "rows")
                   .text,
               phrase_value(&sum->time_pct, METRIC_UNIT_PCT).text);
     if (spread.most_ns > spread.least_ns)

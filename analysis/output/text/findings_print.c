@@ -111,7 +111,8 @@ void findings_add_headroom(struct doc *doc, const struct profile *profile)
         double pct = kernel->metrics[METRIC_TIME_PCT].value;
 
         if (!findings->headroom.text || findings->headroom.is_at_roof || kernel->dropped ||
-            findings->verdict.is_problem || pct < HEAVY_PCT)
+            findings->verdict.is_problem || findings->verdict.bound == FINDINGS_AUTOTUNING ||
+            pct < HEAVY_PCT)
             continue;
         if (!listed++)
             doc_break(doc);
@@ -178,10 +179,12 @@ void findings_add_verdict(struct doc *doc, const struct findings *findings)
     if (roofline_is_tensor(findings->roofline.precision))
         doc_add(doc, " Its matrix products run at about %s.",
                 text_figure(findings->roofline.flops_per_s, METRIC_UNIT_FLOPS_PER_S).text);
-    if (findings->headroom.text && verdict->bound != FINDINGS_DEBUG_BUILD)
+    if (findings->headroom.text && verdict->bound != FINDINGS_DEBUG_BUILD &&
+        verdict->bound != FINDINGS_AUTOTUNING)
         doc_add(doc, " %s", findings->headroom.text);
     if (findings->count || verdict->bound == FINDINGS_UNKNOWN || verdict->is_from_stalls ||
-        verdict->bound == FINDINGS_COMMUNICATION || verdict->bound == FINDINGS_MEMORY)
+        verdict->bound == FINDINGS_COMMUNICATION || verdict->bound == FINDINGS_AUTOTUNING ||
+        verdict->bound == FINDINGS_MEMORY)
         return;
     if (verdict->lacks_stalls && verdict->bound != FINDINGS_TOO_LITTLE_WORK)
         doc_span(doc, DOC_ASIDE,

@@ -252,7 +252,7 @@ static void add_bounds(struct doc *doc, const struct overview *overview)
         doc_cell(doc, text_figure(bound->time_pct, METRIC_UNIT_PCT).text);
         doc_bar(doc, bound->time_pct, 100);
         doc_cell(doc, "");
-        if (bound->verdict->bound == FINDINGS_UNKNOWN)
+        if (bound->verdict->bound == FINDINGS_UNKNOWN && !bound->verdict->is_of_dropped)
             doc_add(doc, "no verdict");
         else
             columns_add_verdict(doc, findings_of_kernel(profile, bound->heaviest));
