@@ -43,15 +43,16 @@ static bool begin_first_slice(struct sampler *sampler)
            (is_held && pc_excludes_trace() && !session_has_pm(sampler));
 }
 
-static enum key_kind kind_of(struct mux *mux, const struct sync_point *point)
+static enum key_kind kind_of(const struct sampler *sampler, const struct sync_point *point)
 {
     if (!point->name)
         return KEY_OF_GRAPH;
 
-    struct symbol *symbol = symbols_intern(&mux->totals->symbols, point->name);
-    if (!symbol || symbol->has_key || symbol->filtered)
+    struct symbol *symbol = symbols_intern(&sampler->mux->totals->symbols, point->name);
+    uint64_t device = UINT64_C(1) << sampler->gpu->device.ordinal;
+    if (!symbol || symbol->keyed_devices & device || symbol->filtered)
         return KEY_OF_NEW_SHAPE;
-    symbol->has_key = true;
+    symbol->keyed_devices |= device;
     return KEY_OF_NEW_FUNCTION;
 }
 
@@ -96,7 +97,7 @@ static uint32_t sample(struct sampler *sampler, const struct sync_point *point)
     if (sampler_instrument(sampler) == INSTRUMENT_NONE && !begin_first_slice(sampler))
         return session_is_possible(sampler) ? back_off(sampler, key) : SYNC_NEVER;
 
-    struct schedule_event event = event_of(sampler, key, kind_of(sampler->mux, point));
+    struct schedule_event event = event_of(sampler, key, kind_of(sampler, point));
     struct plan plan = schedule_next(schedule, &event);
 
     if (plan.action == PLAN_QUIESCE && quiesce_and_count(sampler)) {

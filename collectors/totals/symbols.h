@@ -9,7 +9,7 @@
 
 struct symbol {
     bool filtered;          /* --kernel leaves it out */
-    bool has_key;           /* a sync point has met it */
+    uint64_t keyed_devices; /* bit n: a sync point has met it on device n */
     uint64_t stall_samples; /* of all code with this name */
     uint64_t stalls_seen_ns;
     UT_hash_handle hh;

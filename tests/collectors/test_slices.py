@@ -146,6 +146,13 @@ def test_each_of_two_gpus_is_sampled(record):
     assert run.profile.has_both_samplers("b")
 
 
+def test_a_function_is_new_on_each_gpu(record):
+    work = ("launch a 50", "launch b", "sync")
+    run = record("start 0", *work, "start 1", *work, gpus=2)
+    rows = [kernel for kernel in run.profile["kernels"] if kernel["name"] == "b"]
+    assert [row["metrics"]["occupancy_pct"]["source"] for row in rows] == ["sampled", "sampled"]
+
+
 @MODES
 def test_a_long_kernel_on_one_gpu_costs_the_other_no_launches(record, options):
     busy = ("start 0", "launch long 1 1500000")
