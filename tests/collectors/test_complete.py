@@ -467,6 +467,25 @@ def test_quitting_the_dashboard_stops_a_later_run(dashboard, tmp_path):
     assert not list((tmp_path / "recordings").iterdir())
 
 
+def test_a_run_that_a_typed_interrupt_ended_is_not_repeated(
+    terminal, warptop_path, program, instruments
+):
+    script = (
+        f"echo $WARPTOP_INSTRUMENT >>runs; {program} start 'launch array' sync; "
+        "trap 'exit 7' INT; echo ready; while sleep 0.1; do :; done"
+    )
+    settings = (f"{name}={value}" for name, value in standin.settings(**SETTINGS).items())
+    screen = terminal("env", *settings, warptop_path, "--complete", "sh", "-c", script, columns=140)
+    screen.wait_for("array")
+    screen.press("F5")
+    screen.wait_for("^ready")
+    screen.press("C-c")
+    screen.wait_for("exited 7")
+    screen.press("F5")
+    assert screen.wait_for("made no further run|under way")[0] != "under way"
+    assert instruments() == ["pc"]
+
+
 def test_a_hangup_under_nohup_ends_nothing(warptop_path, program, tmp_path, until, instruments):
     steps = "start 'launch array' sync 'touch ready' 'await go'"
     script = f"echo $WARPTOP_INSTRUMENT >>runs; {program} {steps}"

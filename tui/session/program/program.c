@@ -12,6 +12,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "analysis/util/memory.h"
@@ -268,10 +269,19 @@ size_t program_read(struct program *program, char *buffer, size_t size)
     return (size_t)got;
 }
 
+static bool has_interrupt_key(const struct program *program, const char *bytes, size_t size)
+{
+    struct termios modes;
+
+    return tcgetattr(program->master, &modes) == 0 && modes.c_lflag & ISIG &&
+           modes.c_cc[VINTR] != _POSIX_VDISABLE && memchr(bytes, modes.c_cc[VINTR], size);
+}
+
 void program_type(struct program *program, const char *bytes, size_t size)
 {
     if (program->master < 0 || program->ended)
         return;
+    program->was_interrupted |= has_interrupt_key(program, bytes, size);
     program->typed =
         memory_grow(program->typed, &program->typed_capacity, program->typed_size + size, 1);
     memcpy(program->typed + program->typed_size, bytes, size);
