@@ -173,12 +173,18 @@ driver_release() {
     echo "${release:-$CUDA_RELEASE}"
 }
 
+# NVTX is headers alone, which suit any toolkit, and conda-forge lacks them for CUDA 12.6.
+provide_nvtx() {
+    conda_install nvtx cuda-nvtx-dev &&
+        ln -sfn "$TOOLS"/nvtx/targets/*/include/nvtx3 "$TOOLS"/cuda/targets/*/include/
+}
+
 provide_toolkit() {
     toolkit=$(find_toolkit)
     if [[ -n $toolkit ]]; then
         return
     elif conda_install cuda "cuda-version>=12.6,<=$(driver_release)" cuda-nvcc-impl \
-        cuda-cudart-static cuda-cupti-dev cuda-nvtx-dev cuda-nvdisasm cuda-cuobjdump; then
+        cuda-cudart-static cuda-cupti-dev cuda-nvdisasm cuda-cuobjdump && provide_nvtx; then
         toolkit=$TOOLS/cuda
         expose cuda nvdisasm cuobjdump
         export CUDA_HOME=$toolkit # where the collector looks for CUPTI

@@ -59,6 +59,8 @@ static struct sites gather(const struct subject *subject,
             APPEND(sites.list, sites.count, site);
         }
     }
+    if (!sites.list)
+        return sites;
     sites.count = host_sites_merge(sites.list, sites.count);
     for (size_t i = 0; i < sites.count; i++) {
         if (!host_is_in_loop(sites.list[i].calls, sites.list[i].reach, subject->steady.kernel_ns))

@@ -18,7 +18,7 @@ SOURCES = sorted(
     path
     for folder in ("cupti", "hooks", "totals", "sampling", "inject", "probe")
     for path in (ROOT / "collectors" / folder).glob("*.c")
-    if path.name != "nvtx.c"  # NVTX's headers come apart from CUPTI's
+    if path.name != "nvtx_injection.c"  # NVTX's headers come apart from CUPTI's
 )
 
 
