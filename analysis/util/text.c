@@ -118,12 +118,13 @@ __attribute__((format(printf, 1, 2))) static struct phrase print_in_c(const char
     return figure;
 }
 
-/* Rounds to at most so many decimals, and drops trailing zeros. */
+/* Rounds to at most so many decimals, and drops trailing zeros. What is a half in a snapshot's ten
+ * digits counts as one, so that a run reads the same before and after it is saved. */
 static struct phrase with_unit(double value, int decimals, const char *unit)
 {
     double scale = pow(10, decimals);
 
-    return print_in_c("%.7g%s", round(value * scale) / scale + 0.0, unit);
+    return print_in_c("%.7g%s", round(value * scale * (1 + 1e-9)) / scale + 0.0, unit);
 }
 
 static int three_digits(double value)
