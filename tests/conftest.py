@@ -17,6 +17,11 @@ DRIVERS = {
     "ready": "int cuInit(unsigned f) { return 0; } int cuDeviceGetCount(int *n) { return !++*n; }",
 }
 
+# Meson puts the libraries that a test depends on in its path. Only tests that ask get the stand-in.
+os.environ["LD_LIBRARY_PATH"] = ":".join(
+    folder for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if "/tests/" not in folder
+)
+
 
 def pytest_addoption(parser):
     parser.addoption("--shard", default="1/1", metavar="K/N", help="every Nth test, from the Kth")

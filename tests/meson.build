@@ -75,8 +75,7 @@ foreach run : pytest_runs
     args: ['-m', 'pytest', '-rfEs', '-p', 'no:cacheprovider', meson.current_source_dir() / folder,
            run[3]],
     env: pytest_env + { 'WARPTOP': warptop_exe.full_path() },
-    # Meson puts the libraries that a test depends on in its path, and some stand in for the driver.
-    depends: [warptop_exe, folder == 'gpu' ? [] : pytest_depends],
+    depends: [warptop_exe, pytest_depends],
     suite: run[2],
     is_parallel: folder != 'gpu',
     timeout: 1800)
