@@ -45,9 +45,9 @@ const char *roofline_type_name(enum roofline_precision precision)
            (roofline_is_tensor(precision) ? strlen("tensor ") : 0);
 }
 
-static const struct rule *const rule_tables[] = { launch_rules,  memory_rules,  access_rules,
-                                                  traffic_rules, compute_rules, product_rules,
-                                                  latency_rules, roof_rules };
+const struct rule *const rule_tables[] = { launch_rules,  memory_rules,  access_rules,
+                                           traffic_rules, compute_rules, product_rules,
+                                           latency_rules, roof_rules,    NULL };
 
 /* Each result, beside the state of the machine code that it was worked out from. */
 struct findings_cache {
@@ -189,7 +189,7 @@ static const struct findings *judge_kernel(struct profile *profile,
     struct evidence evidence;
 
     evidence_init(&evidence, profile, kernel);
-    for (size_t i = 0; i < COUNT(rule_tables); i++) {
+    for (size_t i = 0; rule_tables[i]; i++) {
         for (const struct rule *rule = rule_tables[i]; rule->id; rule++)
             try_rule(rule, &evidence, &found);
     }

@@ -65,9 +65,11 @@ const char *rule_pattern(const struct evidence *evidence, const struct pattern_s
 /* Places the finding in the kernel's own body, at the line that most samples fall within. */
 void rule_place_kernel(const struct evidence *evidence, struct finding *finding);
 
-/* In the order in which they are tried: causes come before their symptoms. */
 extern const struct rule launch_rules[], memory_rules[], access_rules[], traffic_rules[],
     compute_rules[], product_rules[], latency_rules[], roof_rules[];
+
+/* In the order in which they are tried, and then NULL: causes come before their symptoms. */
+extern const struct rule *const rule_tables[];
 
 /* Appends the findings about the whole program to a list that APPEND makes. */
 void program_rules_apply(struct profile *profile, struct finding **list, size_t *count);

@@ -24,7 +24,8 @@ uint32_t stack_table_code(struct stack_table *table, const char *text, size_t by
     table->codes[id] =
         (struct stack_code){ memcpy(table->text + table->text_bytes, text, bytes), bytes };
     table->text_bytes += bytes + 1;
-    return table->code_count = *slot = id;
+    table->code_count = *slot = id;
+    return id;
 }
 
 static uint32_t add_frame(struct stack_table *table, struct record_frame frame)
@@ -40,7 +41,8 @@ static uint32_t add_frame(struct stack_table *table, struct record_frame frame)
     if (id == RECORD_MAX_FRAMES)
         return 0;
     table->frames[id] = frame;
-    return table->frame_count = *slot = id;
+    table->frame_count = *slot = id;
+    return id;
 }
 
 uint32_t stack_table_frames(struct stack_table *table, const struct record_frame *frames,
@@ -70,5 +72,6 @@ uint32_t stack_table_stack(struct stack_table *table, uint32_t python, uint32_t 
     if (id == RECORD_MAX_STACKS || (!python && !native))
         return 0;
     table->stacks[id] = (struct record_stack){ .id = id, .python = python, .native = native };
-    return table->stack_count = *slot = id;
+    table->stack_count = *slot = id;
+    return id;
 }

@@ -7,7 +7,7 @@
 struct idle_gap {
     uint64_t from_ns, until_ns;
     uint64_t kernel_ns;   /* of the process, before it */
-    uint64_t copy_ns; /* of the work that ended it, if that is a copy to or from the host */
+    uint64_t copy_ns;     /* of the work that ended it, if that is a copy to or from the host */
     uint32_t correlation; /* of that work */
     bool is_in_graph;
 };

@@ -311,12 +311,10 @@ TEST(findings_are_kept_with_their_own_profile)
 
 TEST(a_rule_is_only_a_symptom_of_rules_that_come_before_it)
 {
-    const struct rule *const tables[] = { launch_rules,  memory_rules,  access_rules,
-                                          compute_rules, latency_rules, roof_rules };
     struct findings earlier = { 0 };
 
-    for (size_t i = 0; i < COUNT(tables); i++) {
-        for (const struct rule *rule = tables[i]; rule->id; rule++) {
+    for (size_t i = 0; rule_tables[i]; i++) {
+        for (const struct rule *rule = rule_tables[i]; rule->id; rule++) {
             for (size_t j = 0; j < COUNT(rule->symptom_of) && rule->symptom_of[j]; j++)
                 assert_true(findings_have(&earlier, rule->symptom_of[j]));
             assert_false(findings_have(&earlier, rule->id));
