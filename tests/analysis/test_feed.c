@@ -317,7 +317,8 @@ TEST(a_rule_is_only_a_symptom_of_rules_that_come_before_it)
         for (const struct rule *rule = rule_tables[i]; rule->id; rule++) {
             for (size_t j = 0; j < COUNT(rule->symptom_of) && rule->symptom_of[j]; j++)
                 assert_true(findings_have(&earlier, rule->symptom_of[j]));
-            assert_false(findings_have(&earlier, rule->id));
+            if (findings_have(&earlier, rule->id)) /* A second rule for a cause gives way. */
+                assert_string_equal(rule->symptom_of[0], rule->id);
             APPEND(earlier.list, earlier.count, (struct finding){ .id = rule->id });
         }
     }
