@@ -114,6 +114,7 @@ struct recent_row recent_row_since(const struct recent_row *now, const struct re
 {
     struct recent_row since = *now;
     struct record_row *row = &since.row;
+    uint32_t replaced = then->counters.provisional & ~now->counters.provisional;
 
     row->launches = recent_count_since(row->launches, then->row.launches);
     row->timed_launches = recent_count_since(row->timed_launches, then->row.timed_launches);
@@ -128,8 +129,9 @@ struct recent_row recent_row_since(const struct recent_row *now, const struct re
     row->untraced_ns = recent_count_since(row->untraced_ns, then->row.untraced_ns);
     row->squared_deviations_ns2 = deviations_since(&now->row, &then->row, row);
     for (size_t i = 0; i < RECORD_COUNTER_COUNT; i++) {
-        since.counters.sums[i].clean =
-            sum_since(&now->counters.sums[i].clean, &then->counters.sums[i].clean);
+        if (!(replaced >> i & 1))
+            since.counters.sums[i].clean =
+                sum_since(&now->counters.sums[i].clean, &then->counters.sums[i].clean);
         since.counters.sums[i].mixed =
             sum_since(&now->counters.sums[i].mixed, &then->counters.sums[i].mixed);
     }

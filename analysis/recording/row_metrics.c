@@ -129,7 +129,9 @@ static struct sample take_sample(const struct row_metrics_input *input, enum rec
     if (sample.state.source != READING_UNKNOWN) {
         sample.sum.capacity *= own_part(input, counter);
         sample.state.stale = stale;
+        /* Provisional sums are of the same part of each launch, however many there are. */
         sample.state.thin =
+            whole->counters.provisional >> counter & 1 ||
             sample.sum.busy_ns < COVERED_LAUNCH * sampled_launch_ns(&sample.sum, &whole->row);
     } else if (!input->setting.problem && input->setting.device->lacks_counters >> counter & 1) {
         sample.state = unknown(input->setting.lacking ? input->setting.lacking

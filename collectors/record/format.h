@@ -288,8 +288,8 @@ struct record_sum {
 /* Key: row. Clean sums are the row's alone; mixed ones hold whatever else ran at the time too. */
 struct record_counters {
     uint32_t row;
-    uint32_t reserved;
-    uint64_t sampled_ns; /* when a sample last added to these */
+    uint32_t provisional; /* bit n: better samples will replace the clean sums of counter n */
+    uint64_t sampled_ns;  /* when a sample last added to these */
     struct {
         struct record_sum clean;
         struct record_sum mixed;

@@ -66,7 +66,8 @@ static void credit(void *context, const struct attribute_share *share)
      * all. */
     if (!share->whole && !(suits && coverage->kernel_ns > slice_window_ns(slice->interval_ns)))
         return;
-    row_add_sums(row, share->sums, chip_set_counters(attribution->set), share->clean);
+    row_add_sums(row, share->sums, chip_set_counters(attribution->set),
+                 share->clean ? ROW_SUMS_CLEAN : ROW_SUMS_MIXED);
     if (!suits && !share->clean)
         return;
     coverage->instruments[slice->instrument].launches += share->clean;

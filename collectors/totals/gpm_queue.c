@@ -10,6 +10,8 @@
 #define LONG_KERNEL_NS (100 * CLOCK_MS)
 /* NVML refreshes its counts every 100 ms, so a reading may begin that much before its time. */
 #define REFRESH_NS (120 * CLOCK_MS)
+/* Of a shorter launch, the ends that go unread are more than a fifth. */
+#define WELL_READ_NS (2 * CLOCK_S)
 /* Readings merge until each is this part of the kernel's time so far, so that hours fit. */
 #define READINGS_PER_KERNEL 16
 
@@ -109,7 +111,9 @@ static void credit(struct gpu *gpu, const struct gpm_reading *reading)
     sums[RECORD_COUNTER_WARPS].capacity = reading->sm_cycles * warp_slots;
     sums[RECORD_COUNTER_DRAM].count = reading->dram_ns * bytes_per_ns;
     sums[RECORD_COUNTER_DRAM].capacity = times.busy_ns * bytes_per_ns;
-    row_add_sums(gpu->totals->rows.by_id[launch->row], sums, counters, true);
+    row_add_sums(gpu->totals->rows.by_id[launch->row], sums, counters,
+                 launch->end_ns - launch->start_ns >= WELL_READ_NS ? ROW_SUMS_CLEAN
+                                                                   : ROW_SUMS_PROVISIONAL);
     gpu->gpm.credited_ns = launch->start_ns;
 }
 

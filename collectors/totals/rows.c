@@ -213,8 +213,27 @@ void row_note_call(struct row *row, const struct launch_table *table, const stru
     call->kernels++;
 }
 
+/* The sum that samples of a kind join, or NULL if the counter has better ones. */
+static struct record_sum *sum_for(struct record_counters *counters, int counter, enum row_sums kind)
+{
+    struct record_sum *clean = &counters->sums[counter].clean;
+    uint32_t bit = 1U << counter;
+
+    if (kind == ROW_SUMS_MIXED)
+        return &counters->sums[counter].mixed;
+    if (kind == ROW_SUMS_PROVISIONAL) {
+        if (clean->busy_ns > 0 && !(counters->provisional & bit))
+            return NULL;
+        counters->provisional |= bit;
+    } else if (counters->provisional & bit) {
+        counters->provisional &= ~bit;
+        *clean = (struct record_sum){ 0 };
+    }
+    return clean;
+}
+
 void row_add_sums(struct row *row, const struct record_sum sums[RECORD_COUNTER_COUNT],
-                  uint32_t counters, bool clean)
+                  uint32_t counters, enum row_sums kind)
 {
     if (!row->counters && !(row->counters = calloc(1, sizeof *row->counters)))
         return;
@@ -222,10 +241,9 @@ void row_add_sums(struct row *row, const struct record_sum sums[RECORD_COUNTER_C
     row->counters->sampled_ns = clock_wall_ns();
     row->counters_changed = true;
     for (int i = 0; i < RECORD_COUNTER_COUNT; i++) {
-        struct record_sum *sum =
-            clean ? &row->counters->sums[i].clean : &row->counters->sums[i].mixed;
+        struct record_sum *sum = counters >> i & 1 ? sum_for(row->counters, i, kind) : NULL;
 
-        if (!(counters >> i & 1))
+        if (!sum)
             continue;
         sum->count += sums[i].count;
         sum->capacity += sums[i].capacity;

@@ -72,6 +72,13 @@ void rows_zero(struct rows *rows);
 /* After launch_table_link has joined one of the row's launches to the key. */
 void row_note_call(struct row *row, const struct launch_table *table, const struct launch_key *key);
 
+enum row_sums {
+    ROW_SUMS_MIXED,
+    ROW_SUMS_CLEAN,
+    /* Clean, but of a part that may be unlike the whole launch: kept until there are clean ones. */
+    ROW_SUMS_PROVISIONAL,
+};
+
 /* Adds the counters that a set has (bit n for enum record_counter n). */
 void row_add_sums(struct row *row, const struct record_sum sums[RECORD_COUNTER_COUNT],
-                  uint32_t counters, bool clean);
+                  uint32_t counters, enum row_sums kind);

@@ -36,6 +36,14 @@ def test_one_launch_gets_occupancy_and_dram_beside_its_stalls(run):
     assert metrics["issue_pct"]["source"] == "unknown"
 
 
+def test_a_part_of_a_brief_launch_gives_way_to_whole_launches(preloaded, finish, look):
+    steps = ("start", "launch array 1 1200000", "sync", "launch array 3 600000", "sync")
+    process = preloaded(*steps, env=standin.beside_nvml(**GPM, lone=1))
+    finish(process)
+    occupancy = look(process).occupancy("array")
+    assert (occupancy["value"], occupancy.get("thin")) == (pytest.approx(50), None)
+
+
 @pytest.mark.parametrize("settings", [{"pid": 1}, {}], ids=["two are listed", "none is listed"])
 def test_not_if_another_process_may_have_used_the_gpu(run, settings):
     assert run(*LONG, **settings).occupancy("array")["source"] == "unknown"

@@ -117,6 +117,19 @@ def test_the_recent_window_leaves_out_a_kernel_that_has_stopped(dashboard, run):
     screen.wait_until(lambda text: names(text) == ["solve"] and "last few seconds" in text)
 
 
+def test_the_recent_window_subtracts_nothing_from_samples_that_replaced_others(dashboard, run):
+    solve = run.kernel("solve")
+    run.provisional_occupancy(solve, 90)
+    for _ in range(120):
+        run.launch(solve, 10)
+        run.status()
+    run.counters(solve, launches=2, occupancy=57)
+    run.status()
+    screen = dashboard("view", run.folder)
+    screen.press("w")
+    screen.wait_for(r"last few seconds[\s\S]*^.solve .* 57/")
+
+
 def test_a_window_that_is_longer_than_a_few_seconds_says_how_long(dashboard, run):
     run.kernel("setup")
     for _ in range(120):

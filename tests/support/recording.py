@@ -254,6 +254,16 @@ class Recording:
         packed = b"".join(struct.pack("<4dQ", *each) for each in sums)
         self.append(COUNTERS, struct.pack("<IIQ", row.id, 0, self.now_ns) + packed, key=row.id)
 
+    def provisional_occupancy(self, row, pct):
+        """The row's only samples, which the next ones replace."""
+        capacity = PEAKS["occupancy"] * row.mean_ns
+        sums = [[0] * 5 for _ in range(2 * len(PEAKS))]
+        counter = list(PEAKS).index("occupancy")
+        sums[2 * counter] = (capacity * pct / 100, capacity, row.mean_ns, row.mean_ns, 1)
+        packed = b"".join(struct.pack("<4dQ", *each) for each in sums)
+        head = struct.pack("<IIQ", row.id, 1 << counter, self.now_ns)
+        self.append(COUNTERS, head + packed, key=row.id)
+
     def exact(self, row, state="done", passes_done=15, detail="", **values):
         """A capture of a row, or of a row's id. Keywords are those of EXACT_VALUES."""
         number = row.id if isinstance(row, Row) else row
