@@ -99,8 +99,7 @@ def scenarios(nvcc, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def programs(nvcc, tmp_path_factory):
-    """A folder with each source of programs/, built."""
-    return gpu.build_programs(tmp_path_factory.mktemp("programs"))
+    return gpu.Programs(tmp_path_factory.mktemp("programs"))
 
 
 @dataclass

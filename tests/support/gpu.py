@@ -46,14 +46,18 @@ def build_scenarios(folder, arch="native"):
     return folder / "scenarios"
 
 
-def build_programs(folder):
-    def build(source):
-        options = ["-arch=native", "-O2", "-g", "-lineinfo", "-lcuda"]
-        subprocess.run([tool("nvcc"), source, *options, "-o", folder / source.stem], check=True)
+class Programs:
+    """`programs / "name"` is that source of programs/, built when it is first asked for."""
 
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(build, (GPU_TESTS / "programs").glob("*.cu")))
-    return folder
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __truediv__(self, name):
+        program, source = self.folder / name, GPU_TESTS / f"programs/{name}.cu"
+        if not program.exists():
+            options = ["-arch=native", "-O2", "-g", "-lineinfo", "-lcuda"]
+            subprocess.run([tool("nvcc"), source, *options, "-o", program], check=True)
+        return program
 
 
 def resident_bytes(pid):
