@@ -18,8 +18,8 @@ LONG = ("waiting array", "await read", "release", "sync")
 def run(preloaded, finish, look):
     """Gives the profile of the steps."""
 
-    def record(*steps, **settings):
-        process = preloaded("start", *steps, env=standin.beside_nvml(**GPM, **settings), **PC_ONLY)
+    def record(*steps, faults=PC_ONLY, **settings):
+        process = preloaded("start", *steps, env=standin.beside_nvml(**GPM, **settings), **faults)
         finish(process)
         return look(process)
 
@@ -36,11 +36,9 @@ def test_one_launch_gets_occupancy_and_dram_beside_its_stalls(run):
     assert metrics["issue_pct"]["source"] == "unknown"
 
 
-def test_a_part_of_a_brief_launch_gives_way_to_whole_launches(preloaded, finish, look):
-    steps = ("start", "launch array 1 1200000", "sync", "launch array 3 600000", "sync")
-    process = preloaded(*steps, env=standin.beside_nvml(**GPM, lone=1))
-    finish(process)
-    occupancy = look(process).occupancy("array")
+def test_a_part_of_a_brief_launch_gives_way_to_whole_launches(run):
+    steps = ("launch array 1 1200000", "sync", "launch array 3 600000", "sync")
+    occupancy = run(*steps, faults={}, lone=1).occupancy("array")
     assert (occupancy["value"], occupancy.get("thin")) == (pytest.approx(50), None)
 
 

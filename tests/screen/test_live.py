@@ -119,7 +119,7 @@ def test_the_recent_window_leaves_out_a_kernel_that_has_stopped(dashboard, run):
 
 def test_the_recent_window_subtracts_nothing_from_samples_that_replaced_others(dashboard, run):
     solve = run.kernel("solve")
-    run.provisional_occupancy(solve, 90)
+    run.counters(solve, launches=1, provisional=True, occupancy=90)
     for _ in range(120):
         run.launch(solve, 10)
         run.status()

@@ -49,6 +49,14 @@ def test_a_figure_with_two_doubts_has_one_mark_which_is_explained(both):
         assert "100+" in text
 
 
+def test_provisional_samples_are_thin_however_many_there_are(both):
+    def fill(run):
+        run.counters(run.kernel("k", launches=100), launches=100, provisional=True, issue=33)
+
+    for text in both(fill):
+        assert set(re.findall(r"33%(\S*)", text)) == {"?"}
+
+
 def test_a_small_ceiling_is_rounded_as_the_occupancy_is(both, toolkit):
     def fill(run):
         row = run.row(run.function("k"), dynamic_shared=200_000)

@@ -241,9 +241,18 @@ class Recording:
             ROW, struct.pack("<II", row.id, row.function.id) + row.shape + totals, key=row.id
         )
 
-    def counters(self, row, mixed=False, launches=10, covered=1.0, active=1.0, **pct_of_peak):
+    def counters(
+        self,
+        row,
+        mixed=False,
+        launches=10,
+        covered=1.0,
+        active=1.0,
+        provisional=False,
+        **pct_of_peak,
+    ):
         """Adds samples of so many launches. Keywords are those of PEAKS, in percent of peak. SMs
-        have a warp for the share `active` of the time."""
+        have a warp for the share `active` of the time. Later samples replace provisional ones."""
         sums = self._totals.setdefault((COUNTERS, row.id), [[0] * 5 for _ in range(2 * len(PEAKS))])
         launch_ns = launches * row.mean_ns
         for name, pct in pct_of_peak.items():
@@ -252,17 +261,10 @@ class Recording:
             at = 2 * list(PEAKS).index(name) + mixed
             sums[at] = [old + new for old, new in zip(sums[at], added, strict=True)]
         packed = b"".join(struct.pack("<4dQ", *each) for each in sums)
-        self.append(COUNTERS, struct.pack("<IIQ", row.id, 0, self.now_ns) + packed, key=row.id)
-
-    def provisional_occupancy(self, row, pct):
-        """The row's only samples, which the next ones replace."""
-        capacity = PEAKS["occupancy"] * row.mean_ns
-        sums = [[0] * 5 for _ in range(2 * len(PEAKS))]
-        counter = list(PEAKS).index("occupancy")
-        sums[2 * counter] = (capacity * pct / 100, capacity, row.mean_ns, row.mean_ns, 1)
-        packed = b"".join(struct.pack("<4dQ", *each) for each in sums)
-        head = struct.pack("<IIQ", row.id, 1 << counter, self.now_ns)
-        self.append(COUNTERS, head + packed, key=row.id)
+        mask = sum(provisional << list(PEAKS).index(name) for name in pct_of_peak)
+        self.append(COUNTERS, struct.pack("<IIQ", row.id, mask, self.now_ns) + packed, key=row.id)
+        if provisional:
+            del self._totals[COUNTERS, row.id]
 
     def exact(self, row, state="done", passes_done=15, detail="", **values):
         """A capture of a row, or of a row's id. Keywords are those of EXACT_VALUES."""
