@@ -135,13 +135,13 @@ static bool reads_in_pairs(const struct request *request, unsigned partner_bit)
 }
 
 /* Shared memory serves 128 bytes at a time: a half warp of 8-byte accesses, or a quarter of 16-byte
- * ones. Twice as many threads are served together if they go in pairs to the same address. */
+ * ones. Twice as many threads are served together if they load in pairs from the same address. */
 static struct access cost_shared(const struct request *request)
 {
     unsigned phase_lanes = BANKS * BANK_BYTES / MAX(request->width_bytes, BANK_BYTES);
     struct access access = serve_in_phases(request, phase_lanes);
 
-    if (phase_lanes < VECTOR_LANES && !request->is_matrix &&
+    if (phase_lanes < VECTOR_LANES && request->is_plain_load &&
         (reads_in_pairs(request, 1) || reads_in_pairs(request, 2))) {
         struct access paired = serve_in_phases(request, 2 * phase_lanes);
 

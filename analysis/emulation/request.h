@@ -7,7 +7,7 @@
 struct request {
     enum code_space space;
     unsigned width_bytes;
-    bool is_matrix; /* LDSM or STSM: each thread names a row */
+    bool is_plain_load; /* not a store, nor LDSM, in which each thread names a row */
     uint32_t lanes;
     uint32_t row_starts; /* the lanes whose thread is the first of a row of the block */
     /* The low words alone: no warp's addresses are 4 GiB apart by chance. */

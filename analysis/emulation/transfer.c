@@ -61,10 +61,11 @@ static void measure(const struct issue *issue, const struct vector *address)
     const struct code_instruction *instruction = instruction_of(issue);
     const struct operand *last = &decoded->operands[MAX(decoded->operand_count, 1) - 1];
     struct condition taking = issue->condition;
+    bool is_matrix = strcmp(decoded->opcode + 2, "SM") == 0;
     struct request request = {
         .space = instruction->space,
         .width_bytes = decode_width(decoded),
-        .is_matrix = strcmp(decoded->opcode + 2, "SM") == 0,
+        .is_plain_load = instruction->kind == CODE_LOAD && !is_matrix,
         .row_starts = find_row_starts(issue->warp),
     };
 
@@ -78,7 +79,7 @@ static void measure(const struct issue *issue, const struct vector *address)
         taking.doubt = MAX(taking.doubt, reading.doubt);
     }
     request.lanes = taking.can_hold;
-    if (request.is_matrix) {
+    if (is_matrix) {
         request.width_bytes = 16;
         request.lanes &= decode_has(decoded, ".4.")   ? UINT32_MAX
                          : decode_has(decoded, ".2.") ? 0xffff

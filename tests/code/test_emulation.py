@@ -353,7 +353,7 @@ def test_exact_figures_match_the_counters_of_a_gpu(output, tools):
         assert emulated == pytest.approx(measured, rel=0.05, abs=1 if "pct" in name else 0), name
 
 
-def test_wavefronts_of_wide_shared_loads_match_nsight_computes(build, tools):
+def test_wavefronts_of_wide_shared_accesses_match_nsight_computes(build, tools):
     counted, emulated = {}, {}
     with Emulator(build("sm_90", source="banks.cu")) as emulator:
         for line in (toolkit.FIXTURES / "banks.txt").read_text().splitlines():
@@ -365,5 +365,5 @@ def test_wavefronts_of_wide_shared_loads_match_nsight_computes(build, tools):
                 if each["space"] == "shared"
             )
             counted[line], emulated[line] = int(wavefronts), load["exact"] and load["cost"]
-    assert len(counted) > 70
+    assert len(counted) > 160
     assert emulated == counted
