@@ -47,8 +47,8 @@ static void add(struct phrase *label, const char *joint, const char *word)
 static struct phrase plain(const char *identifier)
 {
     static const struct spelling parts[] = {
-        { "@(kernel|cuda|gpu|device|impl|internal|functor|template|launch|op|ops|cunn)", "" },
-        { "@(_|direct|vectorized|on|self|other)", "" },
+        { "@(kernel|cuda|gpu|device|impl|internal|functor|template|launch|op|ops|cunn|agent)", "" },
+        { "@(_|direct|vectorized|on|self|other|compute|krn)", "" },
         { "forward", "fwd" },
         { "backward", "bwd" },
         { 0 },
@@ -187,12 +187,18 @@ static void add_own_name_and_type(struct phrase *label, const char *name)
     add_type(label, name);
 }
 
-/* Each of Thrust's algorithms has a namespace: cuda_cub::__reduce_by_key. */
+/* Each of Thrust's algorithms has a namespace, with an agent for each of its steps:
+ * cuda_cub::__reduce_by_key::InitAgent. */
 static void add_algorithm(struct phrase *label, const char *name)
 {
     const char *space = strstr(name, "cuda_cub::__") + strlen("cuda_cub::__");
+    struct phrase algorithm = phrase_printf("%.*s", (int)name_word_bytes(space), space);
+    const char *member = space + name_word_bytes(space);
+    struct phrase step = plain(member + strspn(member, ":"));
 
-    add(label, " ", phrase_printf("%.*s", (int)name_word_bytes(space), space).text);
+    add(label, " ", algorithm.text);
+    if (matches("::+([A-Za-z])Agent<*", member) && strcmp(step.text, algorithm.text) != 0)
+        add(label, " ", step.text);
 }
 
 /* Its kernel also serves other algorithms, reductions and integer types than it is named for. */

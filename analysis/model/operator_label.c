@@ -44,7 +44,7 @@ static struct phrase new_words(const char *operator_name, const char *label)
 
         if (matches("?(native|cudnn|linalg|dense|data|forward|impl)", word))
             continue;
-        phrase_join(&words, "_", brief);
+        phrase_join(&words, strcmp(words.text, "foreach") == 0 ? " " : "_", brief);
         is_new |= !strcasestr(label, brief) && !strcasestr(label, word);
     }
     return is_new ? words : (struct phrase){ "" };
@@ -61,6 +61,17 @@ static const char *details_of(const char *label)
     return at ? at : "";
 }
 
+/* Less its library's name, and the words that it starts with as its operator does. */
+static const char *step_of(const char *label, const char *words)
+{
+    const char *step = matches("@(cub|cudnn|thrust) *", label) ? strchr(label, ' ') + 1 : label;
+    const char *rest = step;
+
+    for (size_t i = 0; step[i] && step[i] == words[i]; i++)
+        rest = step[i] == '_' ? step + i + 1 : rest;
+    return rest;
+}
+
 char *operator_label_apply(const char *operator_name, const char *name, const char *label)
 {
     struct phrase words = new_words(operator_name ? operator_name : "", label);
@@ -72,5 +83,5 @@ char *operator_label_apply(const char *operator_name, const char *name, const ch
     if (strstr(name, "elementwise_") || strstr(name, "::multi_tensor_apply_kernel<") ||
         strstr(name, "at::native::reduce_kernel<"))
         return memory_printf("%s%s", words.text, details_of(label));
-    return memory_printf("%s: %s", words.text, label);
+    return memory_printf("%s: %s", words.text, step_of(label, words.text));
 }

@@ -16,6 +16,7 @@ from support.recording import Recording
 
 RECORDINGS = Path(__file__).resolve().parents[1] / "recordings"
 PYTORCH = RECORDINGS / "pytorch"
+OLDER_PYTORCH = RECORDINGS / "pytorch-0.1"
 SMALL_GRID = dict(grid=8, occupancy=5, issue=5, dram=2)
 MS = 1_000_000
 
@@ -62,9 +63,13 @@ def test_the_time_and_the_findings_come_before_the_table(report, form):
 @pytest.mark.usefixtures("toolkit")
 def test_the_answer_is_on_the_first_screen(report):
     screen = "\n".join(report(PYTORCH).splitlines()[:24])
-    assert "nothing to run for at least 42% of that time" in screen
-    assert re.search(r"^  37.1%  tensor, at roof ", screen, re.M)
+    assert "kernels 50%, copies alone 1%, launch gaps 2%, idle 27%, held 21%" in screen
+    assert re.search(r"^  28.2%  DRAM, at roof ", screen, re.M)
     assert " 1. small-grid in " in screen
+
+
+def test_a_run_with_no_account_of_its_idle_time_gives_a_lower_bound(report):
+    assert "nothing to run for at least 42% of that time" in report(OLDER_PYTORCH)
 
 
 def test_held_time_is_not_blamed_on_the_program(report, run):
@@ -123,7 +128,7 @@ def test_a_briefs_finding_names_its_shape_and_rank_unless_it_is_of_several(brief
 
 
 def test_a_hint_is_given_once(report):
-    text = " ".join(report(PYTORCH).split())
+    text = " ".join(report(OLDER_PYTORCH).split())
     for hint in ("and it is doing well", "cubin was not kept", "recorded without this counter"):
         assert text.count(hint) == 1
     assert "cubin was not kept. [likewise for 11 kernels below]" in text

@@ -81,7 +81,7 @@ def test_a_range_does_not_take_callers_from_outside_it(report, training):
     [
         ("aten::sub", "sub f32"),
         ("aten::add_", "add f32"),
-        ("aten::_foreach_addcdiv_", "foreach_addcdiv f32"),
+        ("aten::_foreach_addcdiv_", "foreach addcdiv f32"),
         ("aten::native_dropout_backward", "dropout_bwd f32"),
     ],
 )

@@ -40,17 +40,20 @@ def test_a_real_training_run_has_a_short_label_for_each_name(profile):
     assert max(map(len, found.values())) <= 40
     assert found["nvjet_sm90_tst_256x128_64x4_1x2_h_bz_coopA_NNT"] == "gemm bf16 256x128 NNT"
     assert found["nvjet_sm90_tst_256x128_64x4_1x2_h_bz_coopA_bias_TNT"] == "gemm bf16 256x128 bias"
-    assert found["nvjet_sm90_tst_320x128_64x3_1x2_h_bz_coopB_NNT"] == "gemm bf16 320x128"
+    assert found["nvjet_sm90_tst_128x192_64x5_2x1_v_bz_coopB_NTN"] == "gemm bf16 128x192"
     # Attention ran in bf16 too, though its symbols say f16.
     assert {"attention fwd", "attention bwd"} <= set(found.values())
     assert {"add bf16", "add bf16 strided", "copy f32 cast"} <= set(found.values())
     assert {"reduce sum bf16", "log_softmax fwd bf16", "foreach sqrt f32"} <= set(found.values())
+    # Named for their operators, with nothing said twice.
+    assert {"foreach addcdiv f32", "layer_norm_bwd: grad_input f32"} <= set(found.values())
+    assert "embedding_bwd: radix_sort_onesweep" in found.values()
 
 
 def test_patterns_and_series_keep_to_the_symbol(profile, report):
-    chosen = labels(profile(PYTORCH, "--kernel", "nvjet_sm90_tst_320x128"))
-    assert list(chosen.values()) == ["gemm bf16 320x128"]
-    assert 'kernel="nvjet_sm90_tst_320x128_64x3_1x2_h_bz_coopB_NNT"' in report(
+    chosen = labels(profile(PYTORCH, "--kernel", "nvjet_sm90_tst_128x192"))
+    assert list(chosen.values()) == ["gemm bf16 128x192"]
+    assert 'kernel="nvjet_sm90_tst_128x192_64x5_2x1_v_bz_coopB_NTN"' in report(
         PYTORCH, "prometheus"
     )
 

@@ -23,7 +23,7 @@ def tuned(dashboard, tmp_path, toolkit):
 @pytest.mark.parametrize("columns", [40, 80, 132])
 def test_every_row_of_a_training_run_differs_and_has_its_verdict(dashboard, columns):
     screen = dashboard("view", PYTORCH, columns=columns, rows=100)
-    shown = screen.wait_until(lambda text: len(table(text)) == 58 and "F10 Quit" in text)
+    shown = screen.wait_until(lambda text: len(table(text)) == 56 and "F10 Quit" in text)
     heading = next(line for line in shown.splitlines() if "KERNEL" in line)
     rows = table(shown)
     assert len({row[1 : heading.index("TIME") - 1].split(" 1 of ")[0] for row in rows}) == len(rows)
@@ -45,7 +45,7 @@ def test_a_column_of_zeros_gives_way(dashboard, tmp_path, local_load, kept, left
 
 def test_the_filter_takes_the_label_or_the_symbol(dashboard):
     screen = dashboard("view", PYTORCH, columns=100, rows=30)
-    for text, row in (("attention b", "attention bwd"), ("tst_320x128", "gemm bf16 320x128")):
+    for text, row in (("attention b", "attention bwd"), ("tst_128x192", "gemm bf16 128x192")):
         screen.press("F4", "C-u")
         screen.type(text)
         screen.press("Enter")
