@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define ACCESS_SECTOR_BYTES 32
+
 /* Of the patterns of several requests, the last in this order describes them all. */
 enum access_pattern {
     ACCESS_NONE, /* no emulated thread made an access here */
@@ -13,6 +15,7 @@ enum access_pattern {
     ACCESS_RUN_TIME_STRIDE, /* they are evenly spaced, by a multiple of a parameter or the like */
     ACCESS_RUN_TIME,        /* their distances depend on such a value in some other way */
     ACCESS_UNKNOWN,         /* on something that is not emulated */
+    ACCESS_WALK,            /* on where each thread starts, which it loaded before its loop */
     ACCESS_LOADED,          /* on what each thread has loaded */
     ACCESS_PATTERN_COUNT,
 };
@@ -50,6 +53,20 @@ struct access {
 static inline bool access_is_tentative(const struct access *access)
 {
     return access->doubt == ACCESS_UNSURE || access->is_partial || access->is_optional;
+}
+
+/* Whether a warp's threads are a word apart at most, in one stretch of memory. That takes L1 no
+ * longer than whole words do, even if each thread wants only a byte, as of a pixel. */
+static inline bool access_is_packed(const struct access *access)
+{
+    return access->pattern == ACCESS_STRIDED && access->least_stride_bytes >= access->width_bytes &&
+           access->most_stride_bytes <= sizeof(uint32_t) &&
+           access->cost <= access->lanes * access->most_stride_bytes / ACCESS_SECTOR_BYTES + 1;
+}
+
+static inline bool access_is_by_data(enum access_pattern pattern)
+{
+    return pattern >= ACCESS_WALK;
 }
 
 static inline bool access_is_resolved(enum access_pattern pattern)

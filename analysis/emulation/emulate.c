@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/emulation/schedule.h"
+#include "analysis/emulation/walk.h"
 #include "analysis/util/memory.h"
 
 enum {
@@ -93,8 +94,12 @@ struct access *emulate(const struct code *code, const struct emulate_launch *lau
 
     enum tally_coverage coverage = run_blocks(&warp, &warps);
     struct access *accesses = memory_array(count, sizeof *accesses);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         accesses[i] = tally_result(&warp.tallies[i], warps, coverage);
+        if (accesses[i].pattern == ACCESS_LOADED && code->instructions[i].space == CODE_GLOBAL &&
+            walk_is_one(&warp.program, i))
+            accesses[i].pattern = ACCESS_WALK;
+    }
     warp_deinit(&warp);
     return accesses;
 }

@@ -18,5 +18,6 @@ analysis_sources += files(
   'transfer.c',
   'value.c',
   'vector.c',
+  'walk.c',
   'warp.c',
 )

@@ -14,6 +14,7 @@ struct phrase pattern_spacing(const struct access *access)
         [ACCESS_RUN_TIME_STRIDE] = "neighbouring threads are a run-time stride apart",
         [ACCESS_RUN_TIME] = "the spacing depends on run-time values",
         [ACCESS_UNKNOWN] = "the address could not be worked out",
+        [ACCESS_WALK] = "each thread steps on from a start that it has loaded",
         [ACCESS_LOADED] = "the address depends on loaded data",
     };
     uint32_t least = access->least_stride_bytes, most = access->most_stride_bytes;
@@ -100,7 +101,7 @@ const char *pattern_mark(const struct pattern_site *site)
                                               : "spread";
     if (site->space != CODE_GLOBAL)
         return NULL;
-    return site->access.pattern == ACCESS_LOADED            ? "gather"
+    return access_is_by_data(site->access.pattern)          ? "gather"
            : site->access.pattern == ACCESS_RUN_TIME_STRIDE ? "stride"
                                                             : NULL;
 }

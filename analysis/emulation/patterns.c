@@ -129,7 +129,7 @@ static double waste_of(const struct pattern_site *site)
 
     if (patterns_is_wasteful(access, site->space))
         return access->cost / access->ideal_cost;
-    return access->pattern == ACCESS_LOADED || access->pattern == ACCESS_RUN_TIME_STRIDE;
+    return access_is_by_data(access->pattern) || access->pattern == ACCESS_RUN_TIME_STRIDE;
 }
 
 static int compare_sites(const void *a, const void *b)

@@ -5,7 +5,6 @@
 #include "analysis/util/util.h"
 
 enum {
-    SECTOR_BYTES = 32,
     BANKS = 32,
     BANK_BYTES = 4,
 };
@@ -52,8 +51,8 @@ static unsigned count_sectors(const struct group *group, uint32_t base)
     unsigned sectors = 1;
 
     for (size_t i = 1; i < group->count; i++)
-        sectors += (base + group->offsets[i]) / SECTOR_BYTES !=
-                   (base + group->offsets[i - 1]) / SECTOR_BYTES;
+        sectors += (base + group->offsets[i]) / ACCESS_SECTOR_BYTES !=
+                   (base + group->offsets[i - 1]) / ACCESS_SECTOR_BYTES;
     return sectors;
 }
 
@@ -82,7 +81,7 @@ static struct bounds bound_group(const struct request *request, const struct gro
     if (request->space == CODE_CONSTANT)
         return (struct bounds){ count, count, count };
     for (uint32_t base = -group->offsets[0] % width;
-         base < (is_shared ? MAX(width, BANK_BYTES) : SECTOR_BYTES); base += width) {
+         base < (is_shared ? MAX(width, BANK_BYTES) : ACCESS_SECTOR_BYTES); base += width) {
         if (base >= width && (base & ~group->mask))
             continue;
 
@@ -155,7 +154,7 @@ static struct access cost_shared(const struct request *request)
 static struct access cost_global(const struct request *request)
 {
     struct bounds bounds = bound_lanes(request, request->lanes);
-    unsigned ideal = howmany(bounds.addresses * request->width_bytes, SECTOR_BYTES);
+    unsigned ideal = howmany(bounds.addresses * request->width_bytes, ACCESS_SECTOR_BYTES);
 
     return (struct access){
         .cost = MAX(bounds.least, ideal),

@@ -11,8 +11,9 @@
 #define WAITING_PCT 30
 #define SUSPECT_PCT 50
 
-#define STRUCT_BYTES 96 /* a longer stride is more often a row's */
-#define ROW_BYTES    64
+#define STRUCT_BYTES      96 /* a longer stride is more often a row's */
+#define ROW_BYTES         64
+#define SECTOR_PAIR_BYTES 64
 
 #define STREAM_L2_PER_BYTE  2.5 /* coalesced streams give up to 2 */
 #define SUSPECT_L2_PER_BYTE 4.5
@@ -162,7 +163,8 @@ static double counted_sectors(const struct evidence *evidence, struct finding *f
 
     struct waste waste = waste_find(evidence, CODE_GLOBAL, WASTE_POSSIBLE);
     bool is_placed = is_found(&waste) && waste.site.kind == kind && !(waste.pct < pct / 2);
-    if (!is_placed && waits_for_gathers(evidence))
+    if (!is_placed && (waits_for_gathers(evidence) ||
+                       (evidence->has_blame && waste_is_ruled_out(evidence, CODE_GLOBAL))))
         return 0;
     finding->title = sectors_title(evidence, kind, false);
     finding->evidence =
@@ -180,6 +182,13 @@ static double counted_sectors(const struct evidence *evidence, struct finding *f
     finding->check =
         "Capture it again: sectors per request should near the ideal. " RULE_TIME_DECIDES;
     return (evidence->has_blame ? pct : fmax(pct, value[METRIC_MEMORY_PCT])) * wasted;
+}
+
+/* L2 fetches sectors in pairs, so a thread that is further from its neighbours wastes two. */
+static double fetched_in_vain(const struct waste *waste)
+{
+    return waste->site.access.least_stride_bytes >= SECTOR_PAIR_BYTES ? (1 + waste->share) / 2
+                                                                      : waste->share;
 }
 
 static double emulated_sectors(const struct evidence *evidence, struct finding *finding)
@@ -205,6 +214,7 @@ static double emulated_sectors(const struct evidence *evidence, struct finding *
     finding->suspected = !is_certain;
     finding->title = sectors_title(evidence, waste.site.kind, finding->suspected);
     tell_emulated(evidence, &waste, "Global accesses", finding);
+    speedup_if_queued(evidence, waste.pct, fetched_in_vain(&waste), finding);
     return waste.share * (evidence->has_blame ? waste.pct : fmin(evidence->global, SUSPECT_PCT));
 }
 
@@ -218,7 +228,8 @@ static double suspected_sectors(const struct evidence *evidence, struct finding 
                   !(evidence_demand_pct(evidence, BLAME_GLOBAL) >= LIGHT_DEMAND_PCT);
 
     if (!(pct >= SUSPECT_PCT && (overfetches || queues)) ||
-        waste_is_ruled_out(evidence, CODE_GLOBAL) || waits_for_gathers(evidence))
+        waste_is_ruled_out(evidence, CODE_GLOBAL) || waits_for_gathers(evidence) ||
+        evidence->cause[BLAME_ATOMIC] >= WAITING_PCT) /* those give the same signs */
         return 0;
 
     struct phrase sign =

@@ -12,6 +12,7 @@
 enum {
     BARRIER_REACH = 8, /* a barrier's stall falls on an instruction soon after it */
     DRAIN_REACH = 64,
+    RETRY_REACH = 16, /* the length of a loop that only retries an atomic */
 };
 
 static int32_t barrier_before(const struct code *code, int32_t index)
@@ -62,10 +63,10 @@ static enum blame_cause cause_of(const struct blame *blame, int32_t index)
     const struct code_instruction *instruction = &blame->code->instructions[index];
     enum code_kind kind = instruction->kind;
 
+    if (kind == CODE_ATOMIC || blame->by_instruction[index].retries)
+        return BLAME_ATOMIC;
     if (kind == CODE_LOAD || kind == CODE_STORE || kind == CODE_COPY)
         return access_cause(instruction);
-    if (kind == CODE_ATOMIC)
-        return BLAME_ATOMIC;
     if (kind == CODE_TENSOR)
         return BLAME_TENSOR;
     if (instruction->marks & CODE_MARK_FP64_CONVERSION && strstr(instruction->text, "F2F.F64.F32"))
@@ -116,6 +117,8 @@ static bool charge_for(const struct blame *blame, const struct record_pc *pc, st
     };
     if (ret->cause == BLAME_SLOW_MATH || ret->cause == BLAME_SLOW_FP64)
         ret->instruction = blame->routine[culprit];
+    if (ret->cause == BLAME_ATOMIC && blame->by_instruction[culprit].retries)
+        ret->instruction = blame->by_instruction[culprit].retries - 1;
     return true;
 }
 
@@ -172,6 +175,20 @@ static void count_instruction(struct blame *blame, size_t index, double samples)
         blame->causes[cause].issued_words += samples * blame_words_moved(instruction);
 }
 
+/* An atomic that the hardware lacks, such as a float's add in shared memory, is a loop round a
+ * compare-and-swap. */
+static void mark_retries(const struct code *code, size_t head, size_t branch,
+                         struct blame_instruction *each)
+{
+    for (size_t swap = head; branch - head < RETRY_REACH && swap < branch; swap++) {
+        if (code->instructions[swap].kind != CODE_ATOMIC ||
+            !strstr(code->instructions[swap].text, ".CAS"))
+            continue;
+        for (size_t i = head; i <= branch; i++)
+            each[i].retries = (int32_t)swap + 1;
+    }
+}
+
 static void find_runs(const struct code *code, struct blame_instruction *each)
 {
     for (size_t i = 0; i < code->instruction_count; i++) {
@@ -181,6 +198,8 @@ static void find_runs(const struct code *code, struct blame_instruction *each)
 
         each[i + 1].starts_run |= kind == CODE_BRANCH || kind == CODE_CALL || kind == CODE_EXIT;
         each[index < code->instruction_count ? index : 0].starts_run = true;
+        if (target && index < i)
+            mark_retries(code, index, i, each);
     }
     each[code->instruction_count].starts_run = true;
 }

@@ -37,6 +37,7 @@ struct blame {
         double caused;   /* the samples that it brought about, those at barriers aside */
         double issued;   /* those that caught a warp issuing it */
         double executed; /* likewise, as the mean of its run */
+        int32_t retries; /* 1 + the compare-and-swap whose loop it is in; or 0 */
         bool starts_run; /* of instructions with no branch into or out of them */
     } * by_instruction;  /* and one past the last, which starts a run */
     double samples;

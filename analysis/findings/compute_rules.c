@@ -109,8 +109,9 @@ static double test_divergence(const struct evidence *evidence, struct finding *f
     finding->title = "Warps run with many of their threads idle.";
     finding->evidence = rule_printf(
         evidence,
-        "An instruction serves %s of 32 threads on average, and takes a whole issue slot all the "
+        "An instruction serves %s%s of 32 threads on average, and takes a whole issue slot all the "
         "same.%s",
+        isnan(counted) && !emulated.is_exact ? "at most " : "",
         text_figure(threads, metric_table[METRIC_ACTIVE_THREADS].unit).text,
         unsampled ? phrase_printf(" Idle threads take about %s of a launch's slots, but there are "
                                   "no stall samples by instruction to confirm it.",
@@ -137,6 +138,7 @@ const struct rule compute_rules[] = {
         .bound = FINDINGS_PIPE,
         .label = "stray doubles",
         .mend = { .relieves = SPEEDUP_FP64, .removes = CONVERSIONS | BLAME_BIT(BLAME_SLOW_FP64) },
+        .changes_results = true,
         .reads_stalls = true,
     },
     {
@@ -147,6 +149,7 @@ const struct rule compute_rules[] = {
         .mend = { .relieves = SPEEDUP_PIPES | SPEEDUP_FP64,
                   .removes = ROUTINES,
                   .keeps = CHEAPER_FORM_SHARE },
+        .changes_results = true,
         .symptom_of = { "fp64" },
         .reads_stalls = true,
     },

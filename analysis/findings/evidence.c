@@ -13,6 +13,7 @@
 #define WORD_BYTES        4
 #define STARVED_ISSUE_PCT 60
 #define STARVED_READY_PCT 12 /* of samples, warps that issue or could */
+#define STALLED_PCT       10
 #define LOCAL_SHARE       0.3
 #define NO_LOCAL_PCT      1 /* of warps' time */
 
@@ -247,6 +248,14 @@ void evidence_init(struct evidence *evidence, struct profile *profile,
         isnan(issue)
             ? stall[RECORD_STALL_SELECTED] + stall[RECORD_STALL_NOT_SELECTED] < STARVED_READY_PCT
             : issue < STARVED_ISSUE_PCT;
+    evidence->is_issue_inferred = isnan(issue) && evidence->has_blame && !evidence->overlapped &&
+                                  !evidence->mixed_stalls && evidence_resident_warps(evidence) > 0;
+    evidence->issue_pct =
+        evidence->is_issue_inferred
+            ? fmin(fmax(stall[RECORD_STALL_SELECTED], 100 / evidence->blame.samples) *
+                       evidence_resident_warps(evidence) / OCCUPANCY_SCHEDULERS,
+                   100)
+            : issue;
     evidence->tensor = evidence->value[METRIC_TENSOR_PCT] >= FINDINGS_TENSOR_PCT ||
                        stall[RECORD_STALL_WARPGROUP_ARRIVE] > 0 ||
                        evidence->cause[BLAME_TENSOR] > 0;
@@ -255,6 +264,29 @@ void evidence_init(struct evidence *evidence, struct profile *profile,
 void evidence_deinit(struct evidence *evidence)
 {
     blame_deinit(&evidence->blame);
+}
+
+double evidence_resident_warps(const struct evidence *evidence)
+{
+    const struct profile_kernel *kernel = evidence->kernel;
+
+    return fmin(kernel->blocks_per_sm, profile_blocks(kernel) / evidence->sm_count) *
+           ceil(profile_volume(kernel->shape.block) / OCCUPANCY_WARP_THREADS);
+}
+
+double evidence_waiting_pct(const struct evidence *evidence)
+{
+    const double *stall = evidence->stall;
+
+    return evidence->memory_wait + stall[RECORD_STALL_SHORT_SCOREBOARD] +
+           stall[RECORD_STALL_MIO_THROTTLE] + stall[RECORD_STALL_DRAIN] +
+           stall[RECORD_STALL_BARRIER];
+}
+
+bool evidence_is_stalled(const struct evidence *evidence)
+{
+    return evidence->issue_pct < STALLED_PCT &&
+           (evidence->is_issue_inferred || evidence->pct[METRIC_DRAM_BYTES_PER_S] < STALLED_PCT);
 }
 
 double evidence_issued_per_cycle(const struct evidence *evidence)

@@ -63,6 +63,11 @@ struct evidence {
     bool overlapped; /* it mostly shares the GPU */
     bool uncounted;  /* its GPU's counters cannot be read, so no figure is on its way */
     bool starved;    /* most issue slots go unused, so stalls cost time */
+
+    /* The issue rate. With no counter for it, the most that the samples allow: the share of them
+     * that issue, as if every warp that fits were resident. What rests on that is a suspicion. */
+    double issue_pct;
+    bool is_issue_inferred;
 };
 
 /* A NULL name ends them. Of two that are about as busy, the earlier says more. */
@@ -91,7 +96,17 @@ double evidence_cycles_per_word(const struct evidence *evidence, enum blame_caus
  */
 double evidence_of_work(const struct evidence *evidence, double pct);
 
-/* The instructions that one SM issues in a cycle. */
+/* On one SM, if every block that fits is there. */
+double evidence_resident_warps(const struct evidence *evidence);
+
+/* The share of warps' time in which they wait for any memory, or for their block. */
+double evidence_waiting_pct(const struct evidence *evidence);
+
+/* Whether neither DRAM nor the schedulers have much to do, so that long waits for coalesced loads
+ * can only be waits behind something else. */
+bool evidence_is_stalled(const struct evidence *evidence);
+
+/* The instructions that one SM issues in a cycle, as counted. */
 double evidence_issued_per_cycle(const struct evidence *evidence);
 
 /* Turns one of the blame's sums over issued instructions into an amount per cycle of one SM. */

@@ -17,11 +17,11 @@
 #define RANKED_PART      0.999
 #define MOST_RANKED_ROWS 2000
 
+/* A mend that changes results ranks as if it saved this much of what it does. */
+#define INEXACT_WEIGHT 0.8
+
 /* Long enough that idle SMs and exposed latency are not just the start and the end. */
 #define STEADY_NS 30e3
-
-/* A kernel that has less to gain is at another roof, whatever else is wrong with it. */
-#define LEAST_SPEEDUP 1.1
 
 const char *const findings_bound_names[FINDINGS_BOUND_COUNT] = {
     [FINDINGS_UNKNOWN] = "unknown",
@@ -46,8 +46,9 @@ const char *roofline_type_name(enum roofline_precision precision)
 }
 
 const struct rule *const rule_tables[] = { launch_rules,  memory_rules,  access_rules,
-                                           traffic_rules, compute_rules, product_rules,
-                                           latency_rules, roof_rules,    NULL };
+                                           gather_rules,  compute_rules, traffic_rules,
+                                           product_rules, latency_rules, roof_rules,
+                                           NULL };
 
 /* Each result, beside the state of the machine code that it was worked out from. */
 struct findings_cache {
@@ -65,12 +66,17 @@ static bool is_of_dropped(const struct finding *finding)
     return finding->kernel && finding->kernel->dropped;
 }
 
+static double rank_of(const struct finding *finding)
+{
+    return (double)findings_weight_ns(finding) *
+           (finding->rule && finding->rule->changes_results ? INEXACT_WEIGHT : 1);
+}
+
 static bool outranks(const struct finding *a, const struct finding *b)
 {
     if (is_of_dropped(a) != is_of_dropped(b))
         return is_of_dropped(b);
-    return a->is_problem != b->is_problem ? a->is_problem
-                                          : findings_weight_ns(a) > findings_weight_ns(b);
+    return a->is_problem != b->is_problem ? a->is_problem : rank_of(a) > rank_of(b);
 }
 
 /* Ranks a list that APPEND made, ties in their order, and gives it to the profile. */
@@ -176,7 +182,7 @@ static void try_rule(const struct rule *rule, const struct evidence *evidence,
     finding.stake_ns = finding.is_problem ? stake_of(evidence->kernel, pct) : 0;
     if (rule->role == RULE_PROBLEM)
         speedup_of_kernel(evidence, &rule->mend, pct, &finding);
-    if (finding.speedup > 0 && finding.speedup < LEAST_SPEEDUP)
+    if (finding.speedup > 0 && finding.speedup < SPEEDUP_LEAST)
         return;
     qualify(rule, evidence, &finding);
     APPEND(found->list, found->count, finding);

@@ -184,6 +184,8 @@ static double test_exposed_latency(const struct evidence *evidence, struct findi
     finding->advice = latency_advice(evidence, limiter);
     finding->check = finding->suspected ? rule_capture(evidence, "To rule out scattered accesses")
                                         : "DRAM or the issue rate should rise. " RULE_TIME_DECIDES;
+    if (limiter)
+        speedup_if_queued(evidence, pct, 1 - evidence->value[METRIC_OCCUPANCY_PCT] / 100, finding);
     return pct * (1 - evidence->busiest.pct / 100);
 }
 

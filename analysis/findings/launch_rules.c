@@ -91,6 +91,7 @@ static double test_small_grid(const struct evidence *evidence, struct finding *f
     finding->check = rule_printf(
         evidence, "%sWaves should reach 1 or more. " RULE_TIME_DECIDES,
         by_shape ? "Only counters can say whether memory is at its peak already. " : "");
+    finding->speedup = sparse ? 1 / waves : sms / blocks;
     return sparse ? 100 * (1 - waves) : idle_pct;
 }
 

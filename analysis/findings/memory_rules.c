@@ -1,5 +1,7 @@
 /* memory_rules.c: the rules about local memory and atomics. */
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "analysis/code/describe.h"
 #include "analysis/findings/rules.h"
@@ -9,9 +11,9 @@
 #define ATOMIC_PCT  30
 #define WAITING_PCT 30
 
+#define ALONE_SHARE    0.9 /* of all atomics' samples, on one line */
 #define BUSY_ISSUE_PCT 80
-#define IDLE_UNIT_PCT  10
-#define CLOGGING_PCT   10 /* of warps' time, in atomics, where every unit is idle */
+#define CLOGGING_PCT   10 /* of warps' time, in atomics, where little else is done */
 
 /* Of the time in an array's accesses: shared memory answers about ten times as soon as L2. */
 #define IN_SHARED_SHARE 0.08
@@ -59,6 +61,38 @@ static struct phrase about_registers(const struct code *code)
     return phrase_printf("more of them will not cure that");
 }
 
+/* The warps may wait most where the array is filled, but the cause is an address that is not the
+ * stack pointer plus a constant. */
+static int32_t indexed_access(const struct evidence *evidence)
+{
+    const struct code *code = evidence->code;
+    double *samples = memory_array(code->instruction_count, sizeof *samples);
+
+    for (size_t i = 0; i < code->instruction_count; i++) {
+        const struct code_instruction *each = &code->instructions[i];
+
+        if (each->space == CODE_LOCAL && !(each->marks & CODE_MARK_SPILL) &&
+            !strstr(each->text, "[R1]") && !strstr(each->text, "[R1+0x"))
+            samples[i] = evidence->blame.by_instruction[i].caused;
+    }
+
+    int32_t access = blame_heaviest_line(code, samples).cause;
+    free(samples);
+    return access;
+}
+
+static struct phrase place_index(const struct evidence *evidence, struct finding *finding)
+{
+    struct finding waited = *finding;
+    int32_t access = evidence->has_blame ? indexed_access(evidence) : CODE_NONE;
+
+    rule_place(evidence, access, finding);
+    if (finding->file == waited.file && finding->line == waited.line)
+        return (struct phrase){ "" };
+    return phrase_printf(" The index that is no constant is at %s.",
+                         describe_where(evidence->code, (size_t)access).text);
+}
+
 static double test_indexed_array(const struct evidence *evidence, struct finding *finding)
 {
     const struct code_facts *facts = &evidence->code->facts;
@@ -74,11 +108,12 @@ static double test_indexed_array(const struct evidence *evidence, struct finding
                          ? "Calls, or an array indexed at run time, use local memory."
                      : finding->suspected ? "An array indexed at run time may live in local memory."
                                           : "An array indexed at run time lives in local memory.";
+
+    struct phrase where = rule_place_cause(evidence, BLAME_BIT(BLAME_ARRAY), finding);
     finding->evidence = rule_printf(
-        evidence, "%s take %s of warp time%s.%s%s",
+        evidence, "%s take %s of warp time%s.%s%s%s",
         evidence->has_blame ? "Its accesses" : "Waits for memory",
-        rule_waiting_share(evidence, pct).text,
-        rule_place_cause(evidence, BLAME_BIT(BLAME_ARRAY), finding).text,
+        rule_waiting_share(evidence, pct).text, where.text, place_index(evidence, finding).text,
         local_traffic(evidence).text,
         untagged ? " It may be spills instead: only a cubin from CUDA 12.6 or later tells."
         : facts->spill_instructions ? ""
@@ -141,14 +176,14 @@ static double test_register_spill(const struct evidence *evidence, struct findin
 }
 
 /* No warp waits for an atomic whose result is unused, except to drain at its exit. But every access
- * passes through the same queues, so where all units are idle and those are slow, they are queued
- * behind it. */
+ * passes through the same queues, so where little is done and those are slow, they are queued
+ * behind it. L2 may be busy, since it does the atomics. */
 static double queued_pct(const struct evidence *evidence)
 {
     const double *stall = evidence->stall;
     double own_pct = evidence->cause[BLAME_ATOMIC];
 
-    if (!(own_pct >= CLOGGING_PCT && evidence->busiest.pct < IDLE_UNIT_PCT))
+    if (!(own_pct >= CLOGGING_PCT && evidence_is_stalled(evidence)))
         return 0;
 
     /* Loads that only take their usual time leave the queues empty. */
@@ -192,12 +227,15 @@ static double test_atomics(const struct evidence *evidence, struct finding *find
     double pct = evidence->cause[BLAME_ATOMIC];
     double behind_pct = queued_pct(evidence);
 
-    if (!(pct + behind_pct >= ATOMIC_PCT && evidence->starved) ||
+    /* A loop that retries keeps the schedulers busy. */
+    bool spins = evidence->blame.causes[BLAME_ATOMIC].issued > evidence->blame.issued / 2;
+
+    if (!(pct + behind_pct >= ATOMIC_PCT && (evidence->starved || spins)) ||
         evidence->pct[METRIC_DRAM_BYTES_PER_S] >= EVIDENCE_ROOF_PCT)
         return 0;
 
-    int32_t sampled = rule_locate(evidence, BLAME_BIT(BLAME_ATOMIC)).cause;
-    enum code_space space = evidence->code->instructions[sampled].space;
+    struct blame_place sampled = rule_locate(evidence, BLAME_BIT(BLAME_ATOMIC));
+    enum code_space space = evidence->code->instructions[sampled.cause].space;
     int32_t contended = most_contended(evidence, space);
     bool shared = space == CODE_SHARED;
     struct phrase where = { "" }, turns = { "Those on one address take turns" };
@@ -208,6 +246,9 @@ static double test_atomics(const struct evidence *evidence, struct finding *find
         turns = phrase_printf("At %s, all threads of a warp take turns at one address",
                               describe_where(evidence->code, (size_t)contended).text);
     }
+    /* Another line's atomics would stay. */
+    if (sampled.pct >= ALONE_SHARE * pct && (contended == CODE_NONE || contended == sampled.cause))
+        speedup_if_queued(evidence, pct, 1, finding);
     finding->title = "Warps queue for atomics.";
     finding->evidence = rule_printf(
         evidence, "Atomics on %s memory take %s of warp time%s. %s%s.",
@@ -250,7 +291,8 @@ const struct rule memory_rules[] = {
         .test = test_atomics,
         .bound = FINDINGS_LATENCY,
         .label = "atomics",
-        .mend = { .relieves = SPEEDUP_L2 | SPEEDUP_L1 },
+        .mend = { .relieves = SPEEDUP_L2 | SPEEDUP_L1 | SPEEDUP_PIPES,
+                  .removes = BLAME_BIT(BLAME_ATOMIC) },
         .reads_stalls = true,
     },
     { 0 },

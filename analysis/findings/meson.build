@@ -5,6 +5,7 @@ analysis_sources += files(
   'compute_rules.c',
   'evidence.c',
   'findings.c',
+  'gather_rules.c',
   'headroom.c',
   'host_rules.c',
   'language.c',

@@ -14,7 +14,7 @@
 #define LIBRARY_PCT 75 /* what a library's best kernels reach on large products */
 #define TUNED_PCT   85
 
-#define RAMP_NS        5e3 /* of a launch, however fast its products are */
+#define RAMP_NS        3e3 /* filling and draining its pipeline, however fast its products are */
 #define UNCOUNTED_PCT  75  /* the share at stake of a slow path, with no counters to say more */
 #define LEAST_TF32     2   /* times FP32's rate: with less, only a 16-bit type is worth advising */
 #define RELOADING_PCT  45  /* of DRAM's peak */

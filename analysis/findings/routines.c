@@ -36,6 +36,7 @@ static const struct routine {
       "Use sinpif and cospif for multiples of pi, sincosf for both at once, or "
       "__sinf and __cosf for small angles." CHANGES_RESULTS },
     { CODE_INTEGER, "-0x3f2aaaab", EXPONENTS },
+    { CODE_INTEGER, "0xc0d55555", EXPONENTS }, /* the same number, as VIADD has it */
     { CODE_FLOAT, ", 0.1716887056",
       "Use __log2f, or work the value out once outside the loop." CHANGES_RESULTS },
     { CODE_CALL, "16)", WHOLE_DIVISION },

@@ -17,6 +17,7 @@ struct rule {
     enum findings_bound bound; /* the verdict, when this is the first finding */
     const char *label;
     struct speedup_mend mend;
+    bool changes_results;       /* so it ranks behind a mend that gains nearly as much */
     bool needs_steady_state;    /* it is tried only on kernels that are not mostly ramp and tail */
     const char *symptom_of[16]; /* the ids of earlier rules that explain what this one would see */
     const char *library_advice; /* in place of its own; NULL: it is not tried on library kernels */
@@ -36,6 +37,8 @@ struct rule {
  */
 const char *rule_capture(const struct evidence *evidence, const char *purpose);
 #define RULE_TIME_DECIDES "Keep the change only if the mean time falls."
+#define RULE_COUNTERS_SETTLE                                                                       \
+    "Counters would settle it, and --complete fetches them. " RULE_TIME_DECIDES
 
 /* "41%" */
 struct phrase rule_pct(double pct);
@@ -65,8 +68,8 @@ const char *rule_pattern(const struct evidence *evidence, const struct pattern_s
 /* Places the finding in the kernel's own body, at the line that most samples fall within. */
 void rule_place_kernel(const struct evidence *evidence, struct finding *finding);
 
-extern const struct rule launch_rules[], memory_rules[], access_rules[], traffic_rules[],
-    compute_rules[], product_rules[], latency_rules[], roof_rules[];
+extern const struct rule launch_rules[], memory_rules[], access_rules[], gather_rules[],
+    traffic_rules[], compute_rules[], product_rules[], latency_rules[], roof_rules[];
 
 /* In the order in which they are tried, and then NULL: causes come before their symptoms. */
 extern const struct rule *const rule_tables[];

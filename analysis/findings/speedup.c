@@ -2,10 +2,18 @@
 
 #include <math.h>
 
+#include "analysis/findings/traffic.h"
 #include "analysis/util/util.h"
 
-/* Of a unit's peak: what well-tuned kernels reach. */
-#define REACHABLE_PCT 92
+/* Of a unit's peak: what well-tuned kernels reach, and what a kernel reaches that has come from far
+ * below it, since something else usually stops it first. */
+#define REACHABLE_PCT     92
+#define FAR_REACHABLE_PCT 60
+/* What a launch takes however little it does. */
+#define LAUNCH_NS 2e3
+/* Of warps' time: all that they spend waiting, and the part of it that a cause has for its own. */
+#define QUEUED_PCT     75
+#define OWN_QUEUED_PCT 60
 /* Samples cannot tell 97% of the time from 99%, which would promise three times as much. */
 #define MOST_SAVED 0.97
 
@@ -58,15 +66,30 @@ static double mended_pct(const struct evidence *evidence, const struct speedup_m
     if (metric == METRIC_L1_PCT)
         return fmax(is_relieved ? NAN : pct,
                     evidence_demand_pct(evidence, through_l1 & ~mend->removes));
-    if (metric == METRIC_DRAM_BYTES_PER_S && is_relieved) {
-        double asked_pct =
-            100 * evidence_asked_bytes_per_s(evidence) / evidence->limit[METRIC_DRAM_BYTES_PER_S];
+    if (metric == METRIC_DRAM_BYTES_PER_S) {
+        double now_pct = traffic_dram_pct(evidence);
+        double needed_pct = is_relieved ? traffic_needed_dram_pct(evidence) : now_pct;
 
-        return asked_pct > pct ? pct : asked_pct;
+        return needed_pct > now_pct ? now_pct : needed_pct;
     }
     if (is_relieved)
         return NAN;
-    return metric == METRIC_ISSUE_PCT ? pct * (1 - removed_share(evidence, mend)) : pct;
+    return metric == METRIC_ISSUE_PCT ? evidence->issue_pct * (1 - removed_share(evidence, mend))
+                                      : pct;
+}
+
+/* How much faster a kernel can run before a unit that is so busy stops it. */
+static double room_of(double pct)
+{
+    return fmin(FAR_REACHABLE_PCT * (1 + pct / 100), REACHABLE_PCT) / pct;
+}
+
+void speedup_if_queued(const struct evidence *evidence, double own_pct, double wasted_share,
+                       struct finding *finding)
+{
+    if (evidence_waiting_pct(evidence) >= QUEUED_PCT &&
+        (own_pct >= OWN_QUEUED_PCT || evidence_is_stalled(evidence)))
+        finding->speedup = 1 / (1 - wasted_share);
 }
 
 /* The nudge keeps a half from tipping either way as a snapshot rounds its figures. */
@@ -95,23 +118,32 @@ static void set_speedup(struct finding *finding, uint64_t whole_ns, double speed
 void speedup_of_kernel(const struct evidence *evidence, const struct speedup_mend *mend, double pct,
                        struct finding *finding)
 {
-    double saved = finding->speedup > 0 ? 1 - 1 / finding->speedup : pct / 100 * (1 - mend->keeps);
-    double speedup = 1 / (1 - fmin(saved, MOST_SAVED));
+    double mean_ns = evidence->value[METRIC_MEAN_NS];
+    double speedup = finding->speedup > 0
+                         ? finding->speedup
+                         : 1 / (1 - fmin(pct / 100 * (1 - mend->keeps), MOST_SAVED));
 
-    /* With no counters, nothing says how near the next roof is. */
-    if (isnan(evidence->busiest.pct)) {
+    /* Nothing says how near the next roof is. */
+    if (isnan(evidence->busiest.pct) && !evidence->is_issue_inferred) {
         set_speedup(finding, evidence->kernel->total_ns, NAN);
         return;
     }
     for (const struct evidence_unit *unit = evidence_units; unit->name; unit++) {
-        double cap = REACHABLE_PCT / mended_pct(evidence, mend, unit->metric);
+        double cap = room_of(mended_pct(evidence, mend, unit->metric));
 
         if (cap < speedup) {
             speedup = cap;
             finding->next_roof = unit->name;
         }
     }
-    set_speedup(finding, evidence->kernel->total_ns, fmax(speedup, 1));
+    speedup = fmax(mean_ns / (LAUNCH_NS + (mean_ns - LAUNCH_NS) / speedup), 1);
+
+    /* An inferred rate can be too high, so it is no reason to drop a finding. */
+    if (evidence->is_issue_inferred && speedup < SPEEDUP_LEAST) {
+        speedup = NAN;
+        finding->next_roof = NULL;
+    }
+    set_speedup(finding, evidence->kernel->total_ns, speedup);
 }
 
 void speedup_of_program(const struct job_activity *activity, double saved_ns,

@@ -4,6 +4,9 @@
 
 #include "analysis/findings/evidence.h"
 
+/* A kernel that has less to gain is at another roof, whatever else is wrong with it. */
+#define SPEEDUP_LEAST 1.1
+
 enum speedup_unit {
     SPEEDUP_DRAM = 1 << 0, /* down to the bytes that global accesses ask for */
     SPEEDUP_L2 = 1 << 1,
@@ -21,6 +24,12 @@ struct speedup_mend {
     unsigned removes;  /* BLAME_BITs: the instructions that are then no longer issued */
     double keeps;      /* the share of those, and of the time at stake, that stays all the same */
 };
+
+/* For a cause that clogs a queue, given its share of warps' time and the share of its work that is
+ * waste. If warps do little but wait, and other waits are short or behind it, the kernel runs at
+ * the pace of that work, so this sets the finding's own speedup. */
+void speedup_if_queued(const struct evidence *evidence, double own_pct, double wasted_share,
+                       struct finding *finding);
 
 /* Completes a kernel's finding, given the share of its time at stake. If the rule has set a speedup
  * by a model of its own, that is only capped. */

@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/code/occupancy.h"
 #include "analysis/util/memory.h"
 
 #define ENOUGH_ISSUED    50
-#define SECTOR_BYTES     32.0
 #define SECTORS_PER_PASS 4
 
 /* Each instruction's share of all that are issued, less what its guard stops. Those of a straight
@@ -39,8 +39,9 @@ static double *find_shares(const struct evidence *evidence, const struct access 
 static void add(struct traffic *traffic, const struct pattern_site *site, double requests)
 {
     const struct access *access = &site->access;
-    double ideal = access->cost > 0 ? access->ideal_cost
-                                    : ceil(access->lanes * access->width_bytes / SECTOR_BYTES);
+    double ideal = access->cost > 0
+                       ? access->ideal_cost
+                       : ceil(access->lanes * access->width_bytes / ACCESS_SECTOR_BYTES);
 
     traffic->requests += requests;
     if (site->space == CODE_SHARED)
@@ -74,7 +75,7 @@ struct traffic traffic_of(const struct evidence *evidence,
 
         if (site.access.pattern == ACCESS_NONE || !includes(&site))
             continue;
-        add(&traffic, &site, shares[i] * evidence_issued_per_cycle(evidence));
+        add(&traffic, &site, shares[i] * evidence->issue_pct / 100 * OCCUPANCY_SCHEDULERS);
         traffic.pct += 100 * caused / evidence->blame.samples;
         traffic.reloaded += own_bytes * site.access.reloaded;
         bytes += own_bytes;
@@ -113,10 +114,32 @@ double traffic_bytes_in_flight(const struct evidence *evidence, size_t instructi
     return bytes;
 }
 
+static bool is_global(const struct pattern_site *site)
+{
+    return site->space == CODE_GLOBAL && site->kind != CODE_ATOMIC;
+}
+
+double traffic_needed_dram_pct(const struct evidence *evidence)
+{
+    struct traffic global = traffic_of(evidence, is_global);
+    double bytes_per_s = global.requests > 0 ? global.ideal_sectors * ACCESS_SECTOR_BYTES *
+                                                   (1 - global.reloaded) * evidence->cycles_per_s
+                                             : evidence_asked_bytes_per_s(evidence);
+
+    return 100 * bytes_per_s / evidence->limit[METRIC_DRAM_BYTES_PER_S];
+}
+
+double traffic_dram_pct(const struct evidence *evidence)
+{
+    double pct = evidence->pct[METRIC_DRAM_BYTES_PER_S];
+
+    return isnan(pct) && evidence->is_issue_inferred ? traffic_needed_dram_pct(evidence) : pct;
+}
+
 bool traffic_is_gather(const struct pattern_site *site)
 {
     return site->space == CODE_GLOBAL && site->kind != CODE_ATOMIC &&
-           site->access.pattern == ACCESS_LOADED;
+           access_is_by_data(site->access.pattern);
 }
 
 bool traffic_is_outweighed(const struct evidence *evidence)

@@ -25,6 +25,13 @@ struct traffic traffic_of(const struct evidence *evidence,
  * have no more than that in flight. */
 double traffic_bytes_in_flight(const struct evidence *evidence, size_t instruction);
 
+/* The share of DRAM's peak that global accesses would take in today's time, if they were coalesced
+ * and L2 kept nothing for other blocks. */
+double traffic_needed_dram_pct(const struct evidence *evidence);
+
+/* DRAM's use; or that, where the issue rate is inferred. */
+double traffic_dram_pct(const struct evidence *evidence);
+
 /* A global load or store at an address that each thread has loaded. */
 bool traffic_is_gather(const struct pattern_site *site);
 

@@ -1,12 +1,12 @@
 /* traffic_rules.c: the rules about which accesses a kernel makes: constants that differ by thread,
- * gathers, loads of what has been loaded already, and accesses too narrow to fill DRAM. */
+ * loads of what has been loaded already, and accesses too narrow to fill DRAM. */
 #include <math.h>
 
 #include "analysis/code/describe.h"
+#include "analysis/code/occupancy.h"
 #include "analysis/findings/rules.h"
 #include "analysis/findings/traffic.h"
 
-#define SECTOR_BYTES 32
 #define WIDEST_BYTES 16
 
 /* Of warps' time. */
@@ -17,10 +17,6 @@
 #define CONSTANT_CYCLES_PCT  35
 #define SLOW_CONSTANT_CYCLES 8
 
-#define STREAM_L2_SECTORS 2 /* a sector that streams from DRAM passes through L2 up to twice */
-#define SCATTERED_RATIO   2.5
-#define LIGHT_DEMAND_PCT  15
-
 #define RELOADED_SHARE      0.75
 #define MUCH_RELOADED_SHARE 0.87
 #define KEPT_LOADS_SHARE    0.2 /* by a thread with 4 x 4 results or so */
@@ -28,6 +24,7 @@
 #define FULL_DRAM_PCT     70
 #define ROOMY_CEILING_PCT 50
 #define FULL_WARP_THREADS 24
+#define REDUCED_WAVES     4 /* so that fewer blocks still fill the GPU */
 
 static struct phrase where(const struct evidence *evidence, const struct pattern_site *site)
 {
@@ -61,6 +58,7 @@ static double sampled_constants(const struct evidence *evidence, struct finding 
         return traffic.pct * (1 - (double)CONSTANT_CYCLES / SLOW_CONSTANT_CYCLES);
 
     /* What queues behind them is sampled elsewhere. */
+    speedup_if_queued(evidence, traffic.pct, 1 - 1 / access->cost, finding);
     double counted_pct = CONSTANT_CYCLES * waste_cycles_pct(evidence, CODE_CONSTANT);
     return fmin(fmax(traffic.pct * (1 - 1 / access->cost), counted_pct), 100);
 }
@@ -96,84 +94,6 @@ static double test_constant_divergence(const struct evidence *evidence, struct f
     return pct;
 }
 
-static bool is_other_global(const struct pattern_site *site)
-{
-    return site->space == CODE_GLOBAL && !traffic_is_gather(site);
-}
-
-/* What gathers cost, as a multiple of their ideal: all sectors, less those of other accesses. */
-static double counted_scatter(const struct evidence *evidence, const struct traffic *gathers,
-                              const struct traffic *others)
-{
-    enum metric_id id =
-        gathers->site.kind == CODE_STORE ? METRIC_STORE_SECTORS : METRIC_LOAD_SECTORS;
-    double ideal = gathers->ideal_sectors + others->ideal_sectors;
-    double sectors = ideal * evidence->pct[id] / 100;
-
-    return (sectors - fmax(others->sectors, others->ideal_sectors)) / gathers->ideal_sectors;
-}
-
-static double sampled_scatter(const struct evidence *evidence, const struct traffic *gathers,
-                              const struct traffic *others)
-{
-    double bytes_per_s = evidence->value[METRIC_L2_BYTES_PER_S] -
-                         STREAM_L2_SECTORS * fmax(evidence->value[METRIC_LOCAL_BYTES_PER_S], 0);
-    double sectors =
-        evidence->mixed_stalls ? NAN : bytes_per_s / SECTOR_BYTES / evidence->cycles_per_s;
-
-    return (sectors - STREAM_L2_SECTORS * fmax(others->sectors, others->ideal_sectors)) /
-           gathers->ideal_sectors;
-}
-
-/* An index from memory may well be in order, so the counters must show that it is not. */
-static double test_scattered_gather(const struct evidence *evidence, struct finding *finding)
-{
-    struct traffic gathers = traffic_of(evidence, traffic_is_gather);
-
-    if (gathers.pct < EVIDENCE_LEADING_PCT || traffic_is_outweighed(evidence))
-        return 0;
-
-    struct traffic others = traffic_of(evidence, is_other_global);
-    double counted = counted_scatter(evidence, &gathers, &others);
-    double ratio = isnan(counted) ? sampled_scatter(evidence, &gathers, &others) : counted;
-    bool is_certain = ratio >= (isnan(counted) ? SCATTERED_RATIO : EVIDENCE_WASTED_SECTORS);
-    bool queues = isnan(counted) && gathers.pct >= MOSTLY_PCT &&
-                  evidence->stall[RECORD_STALL_LG_THROTTLE] >= QUEUE_PCT &&
-                  evidence->busiest.pct < EVIDENCE_BUSY_PCT &&
-                  100 * (gathers.passes + others.passes) < LIGHT_DEMAND_PCT;
-    if (!is_certain && !queues)
-        return 0;
-
-    struct phrase sign =
-        is_certain
-            ? phrase_printf("%s at least %s times the bytes that they ask for",
-                            isnan(counted) ? "L2 moves" : "their sectors hold",
-                            text_figure(floor(2 * ratio + 1e-6) / 2, METRIC_UNIT_NUMBER).text)
-            : phrase_printf("a few of them fill their queue");
-    rule_place(evidence, (int32_t)gathers.site.instruction, finding);
-    finding->suspected = !is_certain;
-    finding->title = is_certain ? "Indices from memory scatter a warp's accesses."
-                                : "Indices from memory may scatter a warp's accesses.";
-    finding->evidence =
-        rule_printf(evidence,
-                    "In the %s, the address depends on loaded data. Such accesses take %s of warp "
-                    "time, and %s.",
-                    where(evidence, &gathers.site).text, rule_pct(gathers.pct).text, sign.text);
-    finding->advice =
-        "Sort or renumber the data, so that neighbouring threads use nearby elements: by cell, "
-        "by row or by first use. Failing that, pack the fields that are used together into one "
-        "aligned struct, and move it with one wide access.";
-    finding->check = is_certain ? "L2 traffic for each launch should fall. " RULE_TIME_DECIDES
-                                : rule_capture(evidence, "To settle it");
-    if (!is_certain)
-        return gathers.pct * (1 - 1 / EVIDENCE_WASTED_SECTORS);
-
-    /* The other accesses wait in the same queue, for as much of it as the waste takes. */
-    double wasted = (ratio - 1) * gathers.ideal_sectors;
-    double all = ratio * gathers.ideal_sectors + fmax(others.sectors, others.ideal_sectors);
-    return fmax(gathers.pct * (1 - 1 / ratio), (gathers.pct + others.pct) * wasted / all);
-}
-
 static bool is_global_load(const struct pattern_site *site)
 {
     return site->space == CODE_GLOBAL && site->kind == CODE_LOAD;
@@ -196,18 +116,21 @@ static double test_low_reuse(const struct evidence *evidence, struct finding *fi
     bool is_shared = shared.passes > global.passes;
     const struct traffic *loads = is_shared ? &shared : &global;
     double l1_pct = 100 * traffic_of(evidence, is_any).passes;
+    /* The other issue slots may go to those same loads' addresses. */
+    double arithmetic_pct =
+        evidence->issue_pct * evidence->blame.issued_arithmetic / evidence->blame.issued;
     bool fills = 100 * loads->passes >= MOSTLY_PCT && l1_pct >= EVIDENCE_BUSY_PCT &&
-                 l1_pct > evidence->value[METRIC_ISSUE_PCT];
+                 !(arithmetic_pct >= l1_pct);
     /* With no unit full, the waits may be for each value's first load alone. */
     bool waits = !is_shared && loads->pct >= MOSTLY_PCT && loads->reloaded >= MUCH_RELOADED_SHARE &&
                  evidence->starved;
 
     if (!(evidence_of_work(evidence, loads->pct) >= EVIDENCE_LEADING_PCT) ||
         loads->reloaded < RELOADED_SHARE || !(fills || waits) || traffic_is_outweighed(evidence) ||
-        !(evidence->pct[METRIC_DRAM_BYTES_PER_S] < EVIDENCE_BUSY_PCT))
+        !(traffic_dram_pct(evidence) < EVIDENCE_BUSY_PCT))
         return 0;
     rule_place(evidence, (int32_t)loads->site.instruction, finding);
-    finding->suspected = !fills;
+    finding->suspected = !fills || evidence->is_issue_inferred;
     finding->title = fills ? "The same values are loaded again and again."
                            : "Warps may be waiting to load the same values again.";
     finding->evidence = rule_printf(
@@ -226,7 +149,9 @@ static double test_low_reuse(const struct evidence *evidence, struct finding *fi
               "that it loads serves several from a register."
             : "Give each thread several neighbouring results, so that each value that it loads "
               "serves several from a register; stage what a whole block uses in shared memory.";
-    finding->check = "The share of arithmetic's peak should rise. " RULE_TIME_DECIDES;
+    finding->check = evidence->is_issue_inferred
+                         ? RULE_COUNTERS_SETTLE
+                         : "The share of arithmetic's peak should rise. " RULE_TIME_DECIDES;
     return fills ? fmin(fmax(l1_pct, loads->pct), 100) : loads->pct / 2;
 }
 
@@ -235,8 +160,7 @@ static bool is_narrow(const struct pattern_site *site)
     const struct access *access = &site->access;
 
     return site->space == CODE_GLOBAL && (site->kind == CODE_LOAD || site->kind == CODE_STORE) &&
-           access->pattern == ACCESS_STRIDED && access->width_bytes <= sizeof(float) &&
-           access->most_stride_bytes == access->width_bytes && access->lanes >= FULL_WARP_THREADS;
+           access_is_packed(access) && access->lanes >= FULL_WARP_THREADS;
 }
 
 /* By Little's law, bandwidth is the bytes in flight over the latency. */
@@ -244,13 +168,14 @@ static double test_narrow_access(const struct evidence *evidence, struct finding
 {
     struct traffic narrow = traffic_of(evidence, is_narrow);
     unsigned width = narrow.site.access.width_bytes;
+    double dram_pct = traffic_dram_pct(evidence);
 
     if (narrow.pct < MOSTLY_PCT || narrow.reloaded > 1 - RELOADED_SHARE ||
-        !(evidence->pct[METRIC_DRAM_BYTES_PER_S] < FULL_DRAM_PCT) ||
+        !(dram_pct < FULL_DRAM_PCT) ||
         evidence_unit_pct(evidence, METRIC_L2_PCT) >= FULL_DRAM_PCT ||
         traffic_is_outweighed(evidence) ||
         !(evidence->limit[METRIC_OCCUPANCY_PCT] > ROOMY_CEILING_PCT &&
-          evidence->value[METRIC_WAVES] >= 1))
+          evidence->value[METRIC_WAVES] >= (double)width / sizeof(float)))
         return 0;
 
     double bytes = fmax(traffic_bytes_in_flight(evidence, narrow.site.instruction), width);
@@ -258,17 +183,24 @@ static double test_narrow_access(const struct evidence *evidence, struct finding
     if (bytes >= WIDEST_BYTES && !queues)
         return 0;
     rule_place(evidence, (int32_t)narrow.site.instruction, finding);
-    finding->title = "Each thread moves too few bytes at a time to keep memory busy.";
+    finding->suspected = evidence->is_issue_inferred;
+    /* Fewer threads then wait, each for as long. */
+    speedup_if_queued(evidence, evidence->global, 1 - (double)width / WIDEST_BYTES, finding);
+    finding->title =
+        rule_printf(evidence, "Each thread %s too few bytes at a time to keep memory busy.",
+                    finding->suspected ? "may move" : "moves");
     finding->evidence = rule_printf(
         evidence,
         "The %s is coalesced, but only %u byte%s wide, and %s. Such accesses take %s of warp time, "
-        "yet DRAM reaches only %s of its peak.",
+        "yet %s %s of %s peak.",
         where(evidence, &narrow.site).text, width, width > 1 ? "s" : "",
         queues ? "their queue is often full"
                : phrase_printf("a thread has at most %s in flight",
                                text_figure(bytes, METRIC_UNIT_BYTES).text)
                      .text,
-        rule_pct(narrow.pct).text, rule_pct(evidence->pct[METRIC_DRAM_BYTES_PER_S]).text);
+        rule_pct(narrow.pct).text,
+        finding->suspected ? "by the samples they ask for only about" : "DRAM reaches only",
+        rule_pct(dram_pct).text, finding->suspected ? "DRAM's" : "its");
     finding->advice = rule_printf(
         evidence,
         "Give each thread %u neighbouring elements, and move them with one 16-byte access, such as "
@@ -277,8 +209,60 @@ static double test_narrow_access(const struct evidence *evidence, struct finding
         WIDEST_BYTES / width, width == sizeof(float) ? "float4" : "uint4",
         queues ? ""
                : " Failing that, unroll, so that several loads start before the first is needed.");
-    finding->check = "DRAM throughput should rise. " RULE_TIME_DECIDES;
+    finding->check = finding->suspected ? RULE_COUNTERS_SETTLE
+                                        : "DRAM throughput should rise. " RULE_TIME_DECIDES;
     return narrow.pct * (1 - (double)width / WIDEST_BYTES);
+}
+
+/* The bytes that each thread moves in all, by emulation; NAN if a loop may add to them. */
+static double bytes_of_a_thread(const struct evidence *evidence, bool loaded)
+{
+    const struct patterns *patterns = waste_patterns(evidence);
+    double bytes = 0;
+
+    for (size_t i = 0; i < patterns->site_count; i++) {
+        const struct pattern_site *site = &patterns->sites[i];
+        const struct access *access = &site->access;
+
+        if (site->space != CODE_GLOBAL || (site->kind == CODE_LOAD) != loaded)
+            continue;
+        bytes += access->is_repeated ? NAN : access->requests * access->lanes * access->width_bytes;
+    }
+    return bytes / OCCUPANCY_WARP_THREADS;
+}
+
+/* Combining a block's values costs the same however many went into each. */
+static double test_thin_reduction(const struct evidence *evidence, struct finding *finding)
+{
+    struct traffic narrow = traffic_of(evidence, is_narrow);
+    double dram_pct = traffic_dram_pct(evidence);
+    double waiting_pct = evidence_of_work(evidence, evidence_waiting_pct(evidence));
+
+    if (narrow.site.kind != CODE_LOAD || traffic_is_outweighed(evidence) ||
+        !(waiting_pct >= MOSTLY_PCT && dram_pct < MOSTLY_PCT &&
+          evidence->value[METRIC_WAVES] >= REDUCED_WAVES))
+        return 0;
+
+    double bytes = bytes_of_a_thread(evidence, true);
+    if (!(bytes <= WIDEST_BYTES / 2.0 &&
+          bytes_of_a_thread(evidence, false) <= bytes / OCCUPANCY_WARP_THREADS * 2))
+        return 0;
+    rule_place(evidence, (int32_t)narrow.site.instruction, finding);
+    finding->suspected = evidence->is_issue_inferred;
+    finding->speedup = 2 * WIDEST_BYTES / bytes;
+    finding->title = "Each thread brings too little data to its block's reduction.";
+    finding->evidence = rule_printf(
+        evidence,
+        "A thread reads %s in all, with the %s, and the rest of its life goes to combining that "
+        "with its neighbours'. DRAM reaches %s%s of its peak.",
+        text_figure(bytes, METRIC_UNIT_BYTES).text, where(evidence, &narrow.site).text,
+        finding->suspected ? "about " : "only ", rule_pct(dram_pct).text);
+    finding->advice = "Launch fewer blocks, and have each thread first combine many elements in a "
+                      "register, in a grid-stride loop with 16-byte loads. That reorders sums, so "
+                      "floating-point results change in the last bits.";
+    finding->check = finding->suspected ? RULE_COUNTERS_SETTLE
+                                        : "DRAM throughput should rise. " RULE_TIME_DECIDES;
+    return waiting_pct;
 }
 
 #define OTHER_WASTE "indexed-array", "register-spill", "atomics", "uncoalesced", "scattered-gather"
@@ -289,14 +273,6 @@ const struct rule traffic_rules[] = {
         .test = test_constant_divergence,
         .bound = FINDINGS_BANDWIDTH,
         .label = "constant reads",
-        .reads_stalls = true,
-    },
-    {
-        .id = "scattered-gather",
-        .test = test_scattered_gather,
-        .bound = FINDINGS_BANDWIDTH,
-        .label = "scattered data",
-        .mend = { .relieves = SPEEDUP_MEMORY },
         .reads_stalls = true,
     },
     {
@@ -317,7 +293,19 @@ const struct rule traffic_rules[] = {
         .label = "narrow access",
         .mend = { .relieves = SPEEDUP_L1 | SPEEDUP_ISSUE },
         .needs_steady_state = true,
-        .symptom_of = { OTHER_WASTE, "low-reuse", "tail-wave", "imbalance" },
+        .symptom_of = { OTHER_WASTE, "bank-conflicts", "low-reuse", "small-grid", "tail-wave",
+                        "imbalance" },
+        .reads_stalls = true,
+    },
+    {
+        .id = "narrow-access",
+        .test = test_thin_reduction,
+        .bound = FINDINGS_LATENCY,
+        .label = "narrow access",
+        .mend = { .relieves = SPEEDUP_L1 | SPEEDUP_ISSUE | SPEEDUP_PIPES, .removes = BLAME_ANY },
+        .needs_steady_state = true,
+        .symptom_of = { OTHER_WASTE, "bank-conflicts", "narrow-access", "imbalance", "fp64",
+                        "slow-math", "divergence" },
         .reads_stalls = true,
     },
     { 0 },

@@ -42,8 +42,10 @@ static double excess_of(const struct access *access, enum code_space space,
 {
     bool is_possible = certainty == WASTE_POSSIBLE;
 
+    if (space == CODE_GLOBAL && access_is_packed(access))
+        return 0;
     if (access->pattern == ACCESS_RUN_TIME_STRIDE && space == CODE_GLOBAL && is_possible)
-        return access->lanes * (1 - access->width_bytes / 32.0);
+        return access->lanes * (1 - access->width_bytes / (double)ACCESS_SECTOR_BYTES);
     return is_possible || !access_is_tentative(access) ? access->cost - access->ideal_cost : 0;
 }
 
@@ -154,7 +156,9 @@ bool waste_is_ruled_out(const struct evidence *evidence, enum code_space space)
         if (may_run && space == CODE_SHARED && own == CODE_GLOBAL &&
             evidence->code->instructions[i].kind == CODE_COPY)
             return false;
-        if (may_run && (own == space || own == CODE_GENERIC || own == CODE_TEXTURE) &&
+        if (may_run && evidence->code->instructions[i].kind != CODE_ATOMIC &&
+            !access_is_packed(access) &&
+            (own == space || own == CODE_GENERIC || own == CODE_TEXTURE) &&
             !(access->cost > 0 && !access->is_partial &&
               access->most_cost <
                   EVIDENCE_WASTED_SECTORS * access->ideal_cost + (space == CODE_GLOBAL)))
@@ -185,6 +189,15 @@ double waste_cycles_pct(const struct evidence *evidence, enum code_space space)
     return launch_pct(evidence, patterns_mean(all, space).sure_excess);
 }
 
+/* Where data decides, emulation keeps every thread that could take part. A mean of requests that
+ * differ may be of the wrong ones. */
+static double most_lanes(const struct access *access)
+{
+    bool is_bound = access->doubt != ACCESS_SURE && access->lanes == floor(access->lanes);
+
+    return access->has_exact_lanes || is_bound ? access->lanes : OCCUPANCY_WARP_THREADS;
+}
+
 struct waste_threads waste_active_threads(const struct evidence *evidence)
 {
     const struct patterns *patterns = waste_patterns(evidence);
@@ -195,25 +208,23 @@ struct waste_threads waste_active_threads(const struct evidence *evidence)
         const struct access *access = &patterns->by_instruction[i];
         double weight = evidence->has_blame ? evidence->blame.by_instruction[i].issued
                                             : weight_of(evidence, access);
-        double idle = 1 - access->lanes / OCCUPANCY_WARP_THREADS;
+        double idle = 1 - most_lanes(access) / OCCUPANCY_WARP_THREADS;
 
         /* An access's lanes leave out those that its guard stops, which still take their slot. */
         if (evidence->code->instructions[i].space != CODE_NO_SPACE)
             continue;
         issued += weight;
-        if (!access->has_exact_lanes)
-            continue;
-        known += weight;
-        threads += weight * access->lanes;
-        idle_slots += access->requests * idle;
+        threads += weight * most_lanes(access);
+        known += access->has_exact_lanes ? weight : 0;
+        idle_slots += access->has_exact_lanes ? access->requests * idle : 0;
         if (weight * idle > most_idle) {
             most_idle = weight * idle;
             idlest = (int32_t)i;
         }
     }
-    if (known < ENOUGH_ISSUED || known < KNOWN_SHARE * issued)
-        return (struct waste_threads){ NAN, NAN, CODE_NONE };
-    return (struct waste_threads){ threads / known,
+    if (issued < ENOUGH_ISSUED)
+        return (struct waste_threads){ NAN, false, NAN, CODE_NONE };
+    return (struct waste_threads){ threads / issued, known >= KNOWN_SHARE * issued,
                                    launch_pct(evidence, idle_slots / OCCUPANCY_SCHEDULERS),
                                    idlest };
 }

@@ -37,9 +37,10 @@ bool waste_is_ruled_out(const struct evidence *evidence, enum code_space space);
 double waste_cycles_pct(const struct evidence *evidence, enum code_space space);
 
 struct waste_threads {
-    /* That an instruction serves, if emulation knows it for nearly all that samples caught issuing,
-     * or without samples for nearly all that it ran; otherwise NAN. */
+    /* The most that an instruction serves, over those that samples caught issuing, or without
+     * samples over those that emulation ran; NAN from too few. */
     double mean;
+    bool is_exact;    /* for nearly all of them */
     double issue_pct; /* the least share of a launch's issue slots that idle threads take */
     int32_t idlest;   /* the instruction that leaves most of them idle, or CODE_NONE */
 };

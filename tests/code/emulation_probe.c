@@ -15,7 +15,8 @@
 static json_t *describe(const struct code *code, size_t index, const struct access *access)
 {
     static const char *const patterns[ACCESS_PATTERN_COUNT] = {
-        "none", "one", "strided", "irregular", "run-time stride", "run-time", "unknown", "loaded",
+        "none",     "one",     "strided", "irregular", "run-time stride",
+        "run-time", "unknown", "walk",    "loaded",
     };
     static const char *const doubts[] = { "sure", "guarded", "unsure" };
     const struct code_instruction *instruction = &code->instructions[index];

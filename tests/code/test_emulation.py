@@ -109,6 +109,12 @@ def test_64_bit_indexes(emulator, grid, parameters):
     check(found, "long", **strided(64, 32, exact=True))
 
 
+def test_a_walk_along_a_row_is_told_from_a_gather_and_from_a_chain(emulator):
+    found = emulator.accesses("sparse")
+    for word, pattern in {"row": "walk", "column": "loaded", "chain": "loaded"}.items():
+        assert {each["pattern"] for each in on_line(found, word)} == {pattern}
+
+
 def test_loaded_data(emulator):
     found = emulator.accesses("gather")
     assert [each["pattern"] for each in on_line(found, "gather")] == ["strided", "loaded"]

@@ -207,7 +207,7 @@ def test_every_report_has_the_findings_and_ranks_them_by_time_saved(run, report)
     run.kernel("mild", launches=120, stalls={"barrier": 4500, "wait": 5500}, **IDLE, **MANY)
     run.kernel("grave", launches=100, grid=13, **IDLE)
     text, markdown = report("text"), report("markdown")
-    assert " 1. small-grid in grave: est. 4.6x faster, saving 35.6% of GPU time" in text
+    assert " 1. small-grid in grave: est. 3.4x faster, saving 32.1% of GPU time" in text
     assert " 2. barrier in mild: est. 1.8x faster, saving 24.2% of GPU time" in text
     assert markdown.index("**small-grid** in `grave`") < markdown.index("**barrier** in `mild`")
     cells = [

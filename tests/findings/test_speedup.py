@@ -25,8 +25,9 @@ def test_estimates_are_near_what_the_samples_mends_gain(real):
     assert statistics.median(errors) < 0.25
 
 
-@pytest.mark.parametrize(("dram", "speedup"), [(2, 4.0), (46, 2.0)])
+@pytest.mark.parametrize(("dram", "speedup"), [(2, 3.8), (46, 1.9)])
 def test_the_next_roof_caps_the_estimate(run, only, dram, speedup):
+    """Of a launch's 100 us, 2 stay. The rest shrinks fourfold, or until DRAM is at 88%."""
     run.kernel("k", stalls=AT_BARRIER, **{**IDLE, **MANY, "dram": dram})
     row = only()
     (finding,) = row["findings"]
@@ -43,7 +44,7 @@ def test_findings_rank_by_time_saved_and_not_by_time_at_stake(run, report):
     assert first["stake_ns"] < second["stake_ns"]
 
 
-def test_there_is_no_estimate_without_counters(run, only):
+def test_there_is_no_estimate_without_counters_or_machine_code(run, only):
     run.kernel("k", stalls={"barrier": 9500, "wait": 400, "selected": 100}, **MANY)
     (finding,) = only()["findings"]
     assert (finding["speedup"], finding["saved_ns"]) == (None, None)
@@ -54,10 +55,10 @@ def test_one_cause_in_two_shapes_is_one_finding(run, report):
     second = run.row(first.function, grid=66)
     run.launch(second, 100)
     run.counters(second, occupancy=25, **IDLE)
-    assert [row["findings"][0]["speedup"] for row in report()["kernels"]] == [4.0, 2.0]
+    assert [row["findings"][0]["speedup"] for row in report()["kernels"]] == [3.8, 2.0]
     (finding,) = json.loads(report("brief"))["findings"]
-    assert finding["speedup"] == 2.7  # equal times become a quarter and a half
-    assert "small-grid in k (several shapes): est. 2.7x faster" in report("text")
+    assert finding["speedup"] == 2.6  # equal times become about a quarter and a half
+    assert "small-grid in k (several shapes): est. 2.6x faster" in report("text")
 
 
 def test_a_programs_estimate_is_of_its_whole_span(run, report):
@@ -74,5 +75,5 @@ def test_a_shape_that_is_sure_of_a_cause_speaks_for_one_that_suspects_it(run, re
     run.counters(lighter, occupancy=25, **IDLE)
     assert [row["findings"][0]["suspected"] for row in report()["kernels"]] == [True, False]
     (finding,) = json.loads(report("brief"))["findings"]
-    assert (finding["suspected"], finding["speedup"]) == (False, 4.0)
+    assert (finding["suspected"], finding["speedup"]) == (False, 3.8)
     assert "With 33 blocks" in finding["evidence"]

@@ -6,7 +6,7 @@
 
 const char *const pattern_json_names[ACCESS_PATTERN_COUNT] = {
     "none",     "one_thread", "strided", "irregular", "run_time_stride",
-    "run_time", "unknown",    "loaded",
+    "run_time", "unknown",    "walk",    "loaded",
 };
 const char *const pattern_json_doubts[ACCESS_UNSURE + 1] = { "known", "guarded", "data" };
 
