@@ -1,13 +1,25 @@
 #include "analysis/emulation/walk.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "analysis/util/util.h"
 
-#define LONGEST_LOOP 2048 /* in instructions, which bounds the work for each access */
+enum {
+    LONGEST_LOOP = 2048, /* in instructions, which bounds the work for each access */
+    LONGEST_STEP = 1024, /* of a counter in one trip, which unrolling multiplies */
+    WIDEST_ELEMENT = 16,
+};
 
-enum origin {
-    ORIGIN_OUTSIDE, /* the loop has not written it */
-    ORIGIN_COMPUTED,
-    ORIGIN_LOADED, /* or it comes from anything else that is not followed */
+/* A register's value in a trip of the loop. */
+struct trend {
+    enum {
+        TREND_FIXED,
+        TREND_STEPS, /* by a small constant from trip to trip */
+        TREND_OTHER,
+    } kind;
+    int root; /* it is this slot's value at the loop's head, plus the offset; or CODE_NONE */
+    int64_t offset;
 };
 
 struct loop {
@@ -28,52 +40,107 @@ static struct loop loop_around(const struct program *program, size_t index)
     return (struct loop){ 0 };
 }
 
-static enum origin origin_of(const enum origin *origins, const struct operand *operand)
+static struct trend trend_of(const struct trend *trends, const struct operand *operand)
 {
-    bool is_in_slot = operand->kind == OPERAND_REGISTER || operand->kind == OPERAND_PREDICATE ||
-                      operand->kind == OPERAND_ADDRESS || operand->kind == OPERAND_CONSTANT;
+    bool has_slot = operand->kind == OPERAND_REGISTER || operand->kind == OPERAND_ADDRESS ||
+                    operand->kind == OPERAND_CONSTANT;
 
-    return is_in_slot && operand->slot != CODE_NONE ? origins[operand->slot] : ORIGIN_OUTSIDE;
+    return has_slot && operand->slot != CODE_NONE ? trends[operand->slot]
+                                                  : (struct trend){ TREND_FIXED, CODE_NONE, 0 };
 }
 
-static void follow(const struct step *step, const struct code_instruction *instruction,
-                   enum origin *origins)
+static bool is_zero(const struct operand *operand)
 {
-    const struct operand *operands = step->decoded.operands;
-    bool computes = step->action == ACTION_COMPUTE || step->action == ACTION_OBSCURE ||
-                    instruction->space == CODE_CONSTANT;
-    enum origin origin = computes ? ORIGIN_COMPUTED : ORIGIN_LOADED;
+    return operand->kind == OPERAND_REGISTER && operand->slot == CODE_NONE;
+}
 
-    for (size_t i = step->result_count; i < step->decoded.operand_count; i++)
-        origin = MAX(origin, origin_of(origins, &operands[i]));
-    for (size_t i = 0; i < step->result_count; i++) {
-        int first = operands[i].slot;
-        int words = operands[i].kind == OPERAND_REGISTER ? (int)step->result_words : 1;
+static struct trend sum_of(const struct trend *trends, const struct operand *first,
+                           const struct operand *end)
+{
+    struct trend sum = { TREND_FIXED, CODE_NONE, 0 };
+    int terms = 0;
 
-        for (int slot = first; first != CODE_NONE && slot < MIN(first + words, SLOT_COUNT); slot++)
-            origins[slot] =
-                step->decoded.guard.slot == CODE_NONE ? origin : MAX(origin, origins[slot]);
+    for (const struct operand *each = first; each < end; each++) {
+        struct trend term = trend_of(trends, each);
+
+        sum.kind = MAX(sum.kind, term.kind);
+        if (each->kind == OPERAND_NUMBER)
+            sum.offset += (int32_t)each->number;
+        else if (each->kind != OPERAND_PREDICATE && !is_zero(each))
+            sum = (struct trend){ sum.kind,
+                                  terms++ || each->kind != OPERAND_REGISTER ? CODE_NONE : term.root,
+                                  sum.offset + term.offset };
+    }
+    sum.offset = sum.root == CODE_NONE ? 0 : (int32_t)sum.offset;
+    return sum;
+}
+
+/* Sums keep a trend, and so does scaling an index by the size of an element. */
+static struct trend result_of(const struct trend *trends, const struct step *step, bool is_load)
+{
+    const char *opcode = step->decoded.opcode + (step->decoded.opcode[0] == 'U');
+    const struct operand *sources = step->decoded.operands + step->result_count;
+    const struct operand *end = step->decoded.operands + step->decoded.operand_count;
+    struct trend sum = sum_of(trends, sources, end);
+    bool multiplies = strcmp(opcode, "IMAD") == 0 && end - sources >= 3;
+
+    if (is_load)
+        return (struct trend){ TREND_OTHER, CODE_NONE, 0 };
+    if (strstr(opcode, "IADD") || strcmp(opcode, "MOV") == 0 || (multiplies && is_zero(sources)))
+        return sum;
+
+    bool scales = multiplies ? sum_of(trends, sources, sources + 2).kind == TREND_FIXED ||
+                                   (sources[1].kind == OPERAND_NUMBER &&
+                                    llabs((int32_t)sources[1].number) <= WIDEST_ELEMENT)
+                             : strcmp(opcode, "LEA") == 0 || decode_has(&step->decoded, ".L.");
+    return (struct trend){ scales || sum.kind == TREND_FIXED ? sum.kind : TREND_OTHER, CODE_NONE,
+                           0 };
+}
+
+static void follow(struct program *program, size_t first, size_t end, struct trend *trends)
+{
+    for (size_t index = first; index < end; index++) {
+        const struct step *step = program_step(program, index);
+        bool computes = step->action == ACTION_COMPUTE || step->action == ACTION_OBSCURE ||
+                        program->code->instructions[index].space == CODE_CONSTANT;
+        struct trend result = result_of(trends, step, !computes);
+
+        for (size_t i = 0; i < step->result_count; i++) {
+            const struct operand *operand = &step->decoded.operands[i];
+            int last = MIN(operand->slot + (int)step->result_words, SLOT_COUNT);
+
+            if (operand->kind != OPERAND_REGISTER || operand->slot == CODE_NONE)
+                continue;
+            for (int slot = operand->slot; slot < last; slot++)
+                trends[slot] = result;
+        }
     }
 }
 
 bool walk_is_one(struct program *program, size_t access)
 {
-    const struct code_instruction *instructions = program->code->instructions;
     const struct decoded *decoded = &program_step(program, access)->decoded;
     struct loop loop = loop_around(program, access);
-    enum origin origins[SLOT_COUNT] = { 0 };
+    struct trend trends[SLOT_COUNT];
 
     if (!loop.end)
         return false;
 
-    /* A whole trip, and the next as far as the access. */
-    for (size_t i = loop.head; i < loop.end; i++)
-        follow(program_step(program, i), &instructions[i], origins);
-    for (size_t i = loop.head; i < access; i++)
-        follow(program_step(program, i), &instructions[i], origins);
+    /* One trip finds the counters, and the next takes them as far as the access. */
+    for (int slot = 0; slot < SLOT_COUNT; slot++)
+        trends[slot] = (struct trend){ TREND_FIXED, slot, 0 };
+    follow(program, loop.head, loop.end, trends);
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        struct trend *trend = &trends[slot];
+
+        trend->kind = trend->root != slot || llabs(trend->offset) > LONGEST_STEP ? TREND_OTHER
+                      : trend->offset                                            ? TREND_STEPS
+                                                                                 : TREND_FIXED;
+    }
+    follow(program, loop.head, access, trends);
     for (size_t i = decoded->operand_count; i--;) {
         if (decoded->operands[i].kind == OPERAND_ADDRESS)
-            return origin_of(origins, &decoded->operands[i]) == ORIGIN_COMPUTED;
+            return trend_of(trends, &decoded->operands[i]).kind == TREND_STEPS;
     }
     return false;
 }

@@ -4,5 +4,5 @@
 
 #include "analysis/emulation/program.h"
 
-/* Whether an access is in a loop that changes its address, by nothing that the loop loads. */
+/* Whether an access is in a loop that moves its address on by a few elements in each trip. */
 bool walk_is_one(struct program *program, size_t access);

@@ -163,8 +163,10 @@ static double counted_sectors(const struct evidence *evidence, struct finding *f
 
     struct waste waste = waste_find(evidence, CODE_GLOBAL, WASTE_POSSIBLE);
     bool is_placed = is_found(&waste) && waste.site.kind == kind && !(waste.pct < pct / 2);
-    if (!is_placed && (waits_for_gathers(evidence) ||
-                       (evidence->has_blame && waste_is_ruled_out(evidence, CODE_GLOBAL))))
+    /* Packed bytes are for `narrow-access`, unless the bytes between them are what fills DRAM. */
+    bool is_packed = evidence->has_blame && waste_is_ruled_out(evidence, CODE_GLOBAL) &&
+                     evidence->pct[METRIC_DRAM_BYTES_PER_S] < EVIDENCE_NEAR_ROOF_PCT;
+    if (!is_placed && (waits_for_gathers(evidence) || is_packed))
         return 0;
     finding->title = sectors_title(evidence, kind, false);
     finding->evidence =

@@ -13,7 +13,6 @@
 #define WORD_BYTES        4
 #define STARVED_ISSUE_PCT 60
 #define STARVED_READY_PCT 12 /* of samples, warps that issue or could */
-#define STALLED_PCT       10
 #define LOCAL_SHARE       0.3
 #define NO_LOCAL_PCT      1 /* of warps' time */
 
@@ -281,12 +280,6 @@ double evidence_waiting_pct(const struct evidence *evidence)
     return evidence->memory_wait + stall[RECORD_STALL_SHORT_SCOREBOARD] +
            stall[RECORD_STALL_MIO_THROTTLE] + stall[RECORD_STALL_DRAIN] +
            stall[RECORD_STALL_BARRIER];
-}
-
-bool evidence_is_stalled(const struct evidence *evidence)
-{
-    return evidence->issue_pct < STALLED_PCT &&
-           (evidence->is_issue_inferred || evidence->pct[METRIC_DRAM_BYTES_PER_S] < STALLED_PCT);
 }
 
 double evidence_issued_per_cycle(const struct evidence *evidence)

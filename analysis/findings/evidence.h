@@ -102,10 +102,6 @@ double evidence_resident_warps(const struct evidence *evidence);
 /* The share of warps' time in which they wait for any memory, or for their block. */
 double evidence_waiting_pct(const struct evidence *evidence);
 
-/* Whether neither DRAM nor the schedulers have much to do, so that long waits for coalesced loads
- * can only be waits behind something else. */
-bool evidence_is_stalled(const struct evidence *evidence);
-
 /* The instructions that one SM issues in a cycle, as counted. */
 double evidence_issued_per_cycle(const struct evidence *evidence);
 

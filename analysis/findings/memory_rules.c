@@ -5,6 +5,7 @@
 
 #include "analysis/code/describe.h"
 #include "analysis/findings/rules.h"
+#include "analysis/findings/traffic.h"
 
 /* Of warps' time. */
 #define LOCAL_PCT   15
@@ -183,7 +184,7 @@ static double queued_pct(const struct evidence *evidence)
     const double *stall = evidence->stall;
     double own_pct = evidence->cause[BLAME_ATOMIC];
 
-    if (!(own_pct >= CLOGGING_PCT && evidence_is_stalled(evidence)))
+    if (!(own_pct >= CLOGGING_PCT && traffic_is_stalled(evidence)))
         return 0;
 
     /* Loads that only take their usual time leave the queues empty. */
@@ -231,7 +232,7 @@ static double test_atomics(const struct evidence *evidence, struct finding *find
     bool spins = evidence->blame.causes[BLAME_ATOMIC].issued > evidence->blame.issued / 2;
 
     if (!(pct + behind_pct >= ATOMIC_PCT && (evidence->starved || spins)) ||
-        evidence->pct[METRIC_DRAM_BYTES_PER_S] >= EVIDENCE_ROOF_PCT)
+        traffic_dram_pct(evidence) >= EVIDENCE_ROOF_PCT)
         return 0;
 
     struct blame_place sampled = rule_locate(evidence, BLAME_BIT(BLAME_ATOMIC));
@@ -249,7 +250,9 @@ static double test_atomics(const struct evidence *evidence, struct finding *find
     /* Another line's atomics would stay. */
     if (sampled.pct >= ALONE_SHARE * pct && (contended == CODE_NONE || contended == sampled.cause))
         speedup_if_queued(evidence, pct, 1, finding);
-    finding->title = "Warps queue for atomics.";
+    finding->suspected = evidence->is_issue_inferred && pct < ATOMIC_PCT;
+    finding->title =
+        finding->suspected ? "Warps may queue for atomics." : "Warps queue for atomics.";
     finding->evidence = rule_printf(
         evidence, "Atomics on %s memory take %s of warp time%s. %s%s.",
         shared ? "shared" : "global", rule_pct(pct).text, where.text, turns.text,
@@ -265,7 +268,9 @@ static double test_atomics(const struct evidence *evidence, struct finding *find
         shared ? "across the warp, or give each warp its own copy of the totals"
                : "within the block in shared memory, and issue one atomic for each block and "
                  "address");
-    finding->check = "That line's share of the samples should fall. " RULE_TIME_DECIDES;
+    finding->check = finding->suspected
+                         ? RULE_COUNTERS_SETTLE
+                         : "That line's share of the samples should fall. " RULE_TIME_DECIDES;
     return pct + behind_pct;
 }
 

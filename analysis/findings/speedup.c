@@ -88,7 +88,7 @@ void speedup_if_queued(const struct evidence *evidence, double own_pct, double w
                        struct finding *finding)
 {
     if (evidence_waiting_pct(evidence) >= QUEUED_PCT &&
-        (own_pct >= OWN_QUEUED_PCT || evidence_is_stalled(evidence)))
+        (own_pct >= OWN_QUEUED_PCT || traffic_is_stalled(evidence)))
         finding->speedup = 1 / (1 - wasted_share);
 }
 

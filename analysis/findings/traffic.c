@@ -8,6 +8,7 @@
 
 #define ENOUGH_ISSUED    50
 #define SECTORS_PER_PASS 4
+#define STALLED_PCT      10
 
 /* Each instruction's share of all that are issued, less what its guard stops. Those of a straight
  * run pool their samples. A kernel that nearly always waits is seldom caught issuing, so any sample
@@ -134,6 +135,15 @@ double traffic_dram_pct(const struct evidence *evidence)
     double pct = evidence->pct[METRIC_DRAM_BYTES_PER_S];
 
     return isnan(pct) && evidence->is_issue_inferred ? traffic_needed_dram_pct(evidence) : pct;
+}
+
+bool traffic_is_stalled(const struct evidence *evidence)
+{
+    struct traffic global = traffic_of(evidence, is_global);
+    /* An inferred figure leaves wasted sectors out. */
+    double waste = evidence->is_issue_inferred ? fmax(global.sectors / global.ideal_sectors, 1) : 1;
+
+    return evidence->issue_pct < STALLED_PCT && waste * traffic_dram_pct(evidence) < STALLED_PCT;
 }
 
 bool traffic_is_gather(const struct pattern_site *site)

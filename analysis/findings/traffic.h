@@ -32,6 +32,10 @@ double traffic_needed_dram_pct(const struct evidence *evidence);
 /* DRAM's use; or that, where the issue rate is inferred. */
 double traffic_dram_pct(const struct evidence *evidence);
 
+/* Whether neither DRAM nor the schedulers have much to do, so that long waits for coalesced loads
+ * can only be waits behind something else. */
+bool traffic_is_stalled(const struct evidence *evidence);
+
 /* A global load or store at an address that each thread has loaded. */
 bool traffic_is_gather(const struct pattern_site *site);
 

@@ -168,6 +168,7 @@ static double test_narrow_access(const struct evidence *evidence, struct finding
 {
     struct traffic narrow = traffic_of(evidence, is_narrow);
     unsigned width = narrow.site.access.width_bytes;
+    unsigned element_bytes = narrow.site.access.most_stride_bytes;
     double dram_pct = traffic_dram_pct(evidence);
 
     if (narrow.pct < MOSTLY_PCT || narrow.reloaded > 1 - RELOADED_SHARE ||
@@ -185,7 +186,8 @@ static double test_narrow_access(const struct evidence *evidence, struct finding
     rule_place(evidence, (int32_t)narrow.site.instruction, finding);
     finding->suspected = evidence->is_issue_inferred;
     /* Fewer threads then wait, each for as long. */
-    speedup_if_queued(evidence, evidence->global, 1 - (double)width / WIDEST_BYTES, finding);
+    speedup_if_queued(evidence, evidence->global, 1 - (double)element_bytes / WIDEST_BYTES,
+                      finding);
     finding->title =
         rule_printf(evidence, "Each thread %s too few bytes at a time to keep memory busy.",
                     finding->suspected ? "may move" : "moves");
@@ -206,12 +208,12 @@ static double test_narrow_access(const struct evidence *evidence, struct finding
         "Give each thread %u neighbouring elements, and move them with one 16-byte access, such as "
         "a %s. That needs addresses that are multiples of 16, and a scalar loop for the "
         "remainder.%s",
-        WIDEST_BYTES / width, width == sizeof(float) ? "float4" : "uint4",
+        WIDEST_BYTES / element_bytes, width == sizeof(float) ? "float4" : "uint4",
         queues ? ""
                : " Failing that, unroll, so that several loads start before the first is needed.");
     finding->check = finding->suspected ? RULE_COUNTERS_SETTLE
                                         : "DRAM throughput should rise. " RULE_TIME_DECIDES;
-    return narrow.pct * (1 - (double)width / WIDEST_BYTES);
+    return narrow.pct * (1 - (double)element_bytes / WIDEST_BYTES);
 }
 
 /* The bytes that each thread moves in all, by emulation; NAN if a loop may add to them. */
@@ -257,9 +259,9 @@ static double test_thin_reduction(const struct evidence *evidence, struct findin
         "with its neighbours'. DRAM reaches %s%s of its peak.",
         text_figure(bytes, METRIC_UNIT_BYTES).text, where(evidence, &narrow.site).text,
         finding->suspected ? "about " : "only ", rule_pct(dram_pct).text);
-    finding->advice = "Launch fewer blocks, and have each thread first combine many elements in a "
-                      "register, in a grid-stride loop with 16-byte loads. That reorders sums, so "
-                      "floating-point results change in the last bits.";
+    finding->advice =
+        "Use fewer threads for each result, and have each first combine many elements by itself, "
+        "16 bytes at a time. If they are floats that it adds, the last bits change.";
     finding->check = finding->suspected ? RULE_COUNTERS_SETTLE
                                         : "DRAM throughput should rise. " RULE_TIME_DECIDES;
     return waiting_pct;
@@ -306,6 +308,7 @@ const struct rule traffic_rules[] = {
         .needs_steady_state = true,
         .symptom_of = { OTHER_WASTE, "bank-conflicts", "narrow-access", "imbalance", "fp64",
                         "slow-math", "divergence" },
+        .suits_any_language = true,
         .reads_stalls = true,
     },
     { 0 },

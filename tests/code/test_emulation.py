@@ -109,10 +109,11 @@ def test_64_bit_indexes(emulator, grid, parameters):
     check(found, "long", **strided(64, 32, exact=True))
 
 
-def test_a_walk_along_a_row_is_told_from_a_gather_and_from_a_chain(emulator):
+def test_a_walk_along_a_row_is_told_from_other_accesses_by_data(emulator):
     found = emulator.accesses("sparse")
-    for word, pattern in {"row": "walk", "column": "loaded", "chain": "loaded"}.items():
-        assert {each["pattern"] for each in on_line(found, word)} == {pattern}
+    assert {each["pattern"] for each in on_line(found, "row")} == {"walk"}
+    for word in ("column", "chain", "channel", "random"):
+        assert {each["pattern"] for each in on_line(found, word)} == {"loaded"}, word
 
 
 def test_loaded_data(emulator):
