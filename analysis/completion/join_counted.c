@@ -95,13 +95,13 @@ static struct offer offer_of(const struct join *join, const struct planned_row *
  * sampling's forms of L2's use and the pipes. */
 static void keep_one_pass(const struct process_row *row, struct record_exact *replayed)
 {
-    if (!row->has_exact || !(row->joined.flags & RECORD_JOINED_ONE_PASS))
+    if (!row->exact || !(row->joined.flags & RECORD_JOINED_ONE_PASS))
         return;
     for (int id = 0; id < RECORD_EXACT_VALUE_COUNT; id++) {
         bool is_unit = id == RECORD_EXACT_L2_PCT || id >= RECORD_EXACT_TENSOR_PCT;
 
-        if (row->exact.known >> id & 1 && !is_unit) {
-            replayed->values[id] = row->exact.values[id];
+        if (row->exact->known >> id & 1 && !is_unit) {
+            replayed->values[id] = row->exact->values[id];
             replayed->known |= UINT64_C(1) << id;
         }
     }

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "analysis/util/packed.h"
 #include "collectors/record/format.h"
 
 /* In place of a profile_kernel's id. An id may also lead nowhere: --kernel hides rows. */
@@ -30,7 +31,7 @@ struct job_event {
     uint64_t kernel;
     const char *name; /* of a range */
     /* If it stands for several neighbours: how many, and their time. Otherwise both are 0. */
-    uint32_t merged;
+    uint64_t merged;
     uint64_t busy_ns;
 };
 
@@ -53,14 +54,12 @@ struct job_activity {
     struct record_copies copies[RECORD_COPY_KIND_COUNT]; /* those outside the span too */
 
     uint64_t events_start_ns; /* CLOCK_REALTIME */
-    struct job_event *events; /* the latest, by start */
-    size_t event_count;
+    struct packed events;     /* of job_event: the latest, by start */
 
     /* By start: what came before those, ever coarser with age, and the host's events beside both.
      */
     uint64_t history_start_ns; /* CLOCK_REALTIME */
-    struct job_event *history;
-    size_t history_count;
+    struct packed history;
 };
 
 #define JOB_FOLDED_RANGES "(other ranges)"

@@ -38,10 +38,11 @@ static double busy_ns(const struct job_event *event)
     return (double)(event->merged ? MIN(event->busy_ns, event->duration_ns) : event->duration_ns);
 }
 
-static void add_events(struct lanes *lanes, const struct job_event *events, size_t count,
-                       uint64_t offset_ns)
+static void add_events(struct lanes *lanes, const struct packed *list, uint64_t offset_ns)
 {
-    for (size_t i = 0; i < count; i++) {
+    struct job_event *events = packed_items(list, sizeof *events);
+
+    for (size_t i = 0; i < list->count; i++) {
         struct job_event *event = &lanes->events[lanes->count++];
 
         *event = events[i];
@@ -51,6 +52,7 @@ static void add_events(struct lanes *lanes, const struct job_event *events, size
         lanes->on_gpu += MAX(event->merged, 1);
         lanes->end_ns = fmax(lanes->end_ns, (double)event->start_ns + (double)event->duration_ns);
     }
+    free(events);
 }
 
 static void find_lanes(struct lanes *lanes, uint32_t depths)
@@ -70,16 +72,15 @@ static void find_lanes(struct lanes *lanes, uint32_t depths)
 
 void lanes_init(struct lanes *lanes, const struct job_activity *activity, uint32_t depths)
 {
-    uint64_t origin_ns = activity->history_count
+    uint64_t origin_ns = activity->history.count
                              ? MIN(activity->history_start_ns, activity->events_start_ns)
                              : activity->events_start_ns;
 
-    *lanes = (struct lanes){ .events = memory_array(activity->history_count + activity->event_count,
-                                                    sizeof *lanes->events) };
-    add_events(lanes, activity->history, activity->history_count,
-               activity->history_start_ns - origin_ns);
-    add_events(lanes, activity->events, activity->event_count,
-               activity->events_start_ns - origin_ns);
+    *lanes =
+        (struct lanes){ .events = memory_array(activity->history.count + activity->events.count,
+                                               sizeof *lanes->events) };
+    add_events(lanes, &activity->history, activity->history_start_ns - origin_ns);
+    add_events(lanes, &activity->events, activity->events_start_ns - origin_ns);
     qsort(lanes->events, lanes->count, sizeof *lanes->events, compare_starts);
     find_lanes(lanes, depths);
 }

@@ -29,6 +29,9 @@ void profile_destroy(struct profile *profile)
     for (size_t i = 0; i < profile->block_count; i++)
         free(profile->blocks[i]);
     free(profile->blocks);
+    for (size_t i = 0; i < profile->held_pcs_count; i++)
+        pc_samples_release(&profile->held_pcs[i]);
+    free(profile->held_pcs);
     free(profile);
 }
 
@@ -36,6 +39,24 @@ void *profile_take(struct profile *profile, void *block)
 {
     APPEND(profile->blocks, profile->block_count, block);
     return block;
+}
+
+struct pc_samples profile_take_pcs(struct profile *profile, struct pc_samples pcs)
+{
+    APPEND(profile->held_pcs, profile->held_pcs_count, pcs);
+    return pcs;
+}
+
+void profile_free(struct profile *profile, void *block)
+{
+    size_t after = profile->block_count;
+
+    while (after && profile->blocks[after - 1] != block)
+        after--;
+    if (after) {
+        profile->blocks[after - 1] = NULL;
+        free(block);
+    }
 }
 
 void *profile_array(struct profile *profile, size_t count, size_t item_bytes)

@@ -209,6 +209,8 @@ struct profile {
     struct findings_cache *findings; /* see findings/findings.h */
     void **blocks;                   /* what it owns */
     size_t block_count;
+    struct pc_samples *held_pcs;
+    size_t held_pcs_count;
 };
 
 /* Recordings and snapshots with more rows, or more functions, are refused. */
@@ -226,6 +228,10 @@ const char *profile_text(struct profile *profile, const char *text);
 
 /* Makes an allocation, or NULL, the profile's to free. */
 void *profile_take(struct profile *profile, void *block);
+struct pc_samples profile_take_pcs(struct profile *profile, struct pc_samples pcs);
+
+/* Frees a block that it has lately taken. */
+void profile_free(struct profile *profile, void *block);
 
 /* A copy, as valid UTF-8, of a field of so many bytes that a NUL may end early. */
 const char *profile_field(struct profile *profile, const char *bytes, size_t size);

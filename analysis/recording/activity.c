@@ -50,23 +50,33 @@ static bool event_of(const struct process_state *state, uint64_t id_base,
     }
 }
 
-/* Returns the time that they now count from. */
-static uint64_t sort_events(struct job_event *events, size_t count)
+/* Frees them, and returns the time that the list counts from. */
+static uint64_t keep_events(struct profile *profile, struct job_event *events, size_t count,
+                            struct packed *ret)
 {
     qsort(events, count, sizeof *events, compare_events);
 
     uint64_t origin_ns = count ? events[0].start_ns : 0;
     for (size_t i = 0; i < count; i++)
         events[i].start_ns -= origin_ns;
+    *ret = packed_from(events, count, sizeof *events);
+    profile_take(profile, ret->bytes);
+    free(events);
     return origin_ns;
 }
 
-static void fill_events(const struct process_state *state, const struct process_device *device,
-                        uint64_t id_base, struct profile *profile, struct job_activity *activity)
+/* Returns when the last of them ends. */
+static uint64_t fill_events(const struct process_state *state, const struct process_device *device,
+                            uint64_t id_base, struct profile *profile,
+                            struct job_activity *activity)
 {
-    activity->events = profile_array(profile, device->event_count, sizeof *activity->events);
-    for (size_t i = 0; i < device->event_count; i++) {
-        const struct record_event *event = &device->events[i];
+    struct record_event *recorded = packed_items(&device->events, sizeof *recorded);
+    struct job_event *events = memory_array(device->events.count, sizeof *events);
+    uint64_t until_ns = 0;
+    size_t count = 0;
+
+    for (const struct record_event *event = recorded; event < recorded + device->events.count;
+         event++) {
         struct record_interval interval = {
             .start_ns = event->start_ns,
             .end_ns = event->end_ns,
@@ -75,42 +85,56 @@ static void fill_events(const struct process_state *state, const struct process_
             .lane = event->stream,
         };
 
-        activity->event_count +=
-            event_of(state, id_base, &interval, &activity->events[activity->event_count]);
+        if (event_of(state, id_base, &interval, &events[count])) {
+            until_ns = MAX(until_ns, event->end_ns);
+            count++;
+        }
     }
-    activity->events_start_ns = sort_events(activity->events, activity->event_count);
+    free(recorded);
+    activity->events_start_ns = keep_events(profile, events, count, &activity->events);
+    return until_ns;
+}
+
+/* A name must outlast the state. Each range's is copied once. */
+static void copy_name(struct profile *profile, const char **copies, uint32_t range,
+                      struct job_event *event)
+{
+    if (!event->name)
+        return;
+    if (!copies[range])
+        copies[range] = profile_text(profile, event->name);
+    event->name = copies[range];
 }
 
 /* The host's events are cut to the time that the device's cover. */
 static void fill_history(const struct process_state *state, const struct process_device *device,
-                         uint64_t id_base, struct profile *profile, struct job_activity *activity)
+                         uint64_t id_base, uint64_t until_ns, struct profile *profile,
+                         struct job_activity *activity)
 {
+    uint64_t from_ns = activity->events_start_ns;
+    struct record_interval *own = packed_items(&device->history, sizeof *own);
+    struct record_interval *hosts = packed_items(&state->history, sizeof *hosts);
     struct job_event *events =
-        profile_array(profile, device->history.count + state->history.count, sizeof *events);
-    uint64_t from_ns = activity->events_start_ns, until_ns = 0;
+        memory_array(device->history.count + state->history.count, sizeof *events);
+    const char **names = memory_array(state->ranges.count, sizeof *names);
     size_t count = 0;
 
-    for (size_t i = 0; i < activity->event_count; i++)
-        until_ns = MAX(until_ns, activity->events_start_ns + activity->events[i].start_ns +
-                                     activity->events[i].duration_ns);
-    for (size_t i = 0; i < device->history.count && activity->event_count; i++) {
-        if (event_of(state, id_base, &device->history.items[i], &events[count])) {
+    for (size_t i = 0; i < device->history.count && activity->events.count; i++) {
+        if (event_of(state, id_base, &own[i], &events[count])) {
             from_ns = MIN(from_ns, events[count].start_ns);
-            count++;
+            copy_name(profile, names, own[i].id, &events[count++]);
         }
     }
     for (size_t i = 0; i < state->history.count; i++) {
-        struct record_interval interval = state->history.items[i];
-
-        interval.start_ns = MAX(interval.start_ns, from_ns);
-        interval.end_ns = MIN(interval.end_ns, until_ns);
-        count += event_of(state, id_base, &interval, &events[count]);
+        hosts[i].start_ns = MAX(hosts[i].start_ns, from_ns);
+        hosts[i].end_ns = MIN(hosts[i].end_ns, until_ns);
+        if (event_of(state, id_base, &hosts[i], &events[count]))
+            copy_name(profile, names, hosts[i].id, &events[count++]);
     }
-    for (size_t i = 0; i < count; i++)
-        events[i].name = events[i].name ? profile_text(profile, events[i].name) : NULL;
-    activity->history = events;
-    activity->history_count = count;
-    activity->history_start_ns = sort_events(events, count);
+    activity->history_start_ns = keep_events(profile, events, count, &activity->history);
+    free((void *)names);
+    free(hosts);
+    free(own);
 }
 
 static uint64_t take(uint64_t *left_ns, uint64_t wanted_ns)
@@ -148,8 +172,8 @@ void activity_add(const struct process_state *state, uint64_t id_base, size_t pr
         activity->process = process;
         activity->device = devices[ordinal];
         fill_times(&device->activity, activity);
-        fill_events(state, device, id_base, profile, activity);
-        fill_history(state, device, id_base, profile, activity);
+        uint64_t until_ns = fill_events(state, device, id_base, profile, activity);
+        fill_history(state, device, id_base, until_ns, profile, activity);
     }
     for (size_t id = 0; id < state->failure_count; id++) {
         const struct process_failure *failure = &state->failures[id];

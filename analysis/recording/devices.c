@@ -92,9 +92,9 @@ static struct record_bucket sum_buckets(const struct gpu *gpu, uint64_t index)
     struct record_bucket sums = { 0 };
 
     for (size_t i = 0; i < gpu->user_count; i++) {
-        const struct record_bucket *b = &gpu->users[i]->buckets[index % RECORD_BUCKETS_KEPT];
+        const struct record_bucket *b = process_device_bucket(gpu->users[i], index);
 
-        if (b->index != index)
+        if (!b)
             continue;
         sums.kernel_ns += b->kernel_ns;
         sums.copy_ns += b->copy_ns;

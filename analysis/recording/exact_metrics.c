@@ -29,7 +29,7 @@ uint64_t exact_metrics_untimed_ns(const struct process_row *row, const struct re
 {
     double each_ns = window->timed_launches
                          ? (double)window->total_ns / (double)window->timed_launches
-                         : value_of(&row->exact, RECORD_EXACT_DURATION_NS);
+                         : value_of(process_row_exact(row), RECORD_EXACT_DURATION_NS);
 
     return each_ns > 0 ? (uint64_t)fmin(each_ns * (double)captured_launches(row, window), 0x1p60)
                        : 0;
@@ -65,7 +65,7 @@ static void supersede(const struct exact_metrics_input *input, struct reading *r
 /* The metrics whose rows name an exact value. */
 static void read_direct(const struct exact_metrics_input *input, struct reading *metrics)
 {
-    const struct record_exact *exact = &input->row->exact;
+    const struct record_exact *exact = process_row_exact(input->row);
 
     for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
         const struct metric *metric = &metric_table[id];
@@ -88,7 +88,7 @@ static void read_direct(const struct exact_metrics_input *input, struct reading 
  * of its peak, so its busier half stands for it. */
 static void compute_units(const struct exact_metrics_input *input, struct reading *metrics)
 {
-    const struct record_exact *exact = &input->row->exact;
+    const struct record_exact *exact = process_row_exact(input->row);
     struct reading *l2 = &metrics[METRIC_L2_BYTES_PER_S];
 
     if (!l2->has_limit)
@@ -117,7 +117,7 @@ static void set_sectors(struct reading *reading, double sectors, double requests
 
 static void compute_memory(const struct exact_metrics_input *input, struct reading *metrics)
 {
-    const struct record_exact *exact = &input->row->exact;
+    const struct record_exact *exact = process_row_exact(input->row);
     double sm_cycles =
         VALUE(DURATION_NS) / NS_PER_S * VALUE(CLOCK_HZ) * input->device->record.sm_count;
     double wavefronts = VALUE(SHARED_WAVEFRONTS);
@@ -168,7 +168,7 @@ static void compute_flops(const struct record_exact *exact, bool hfma2_only_load
 static void compute_times(const struct exact_metrics_input *input, const struct profile *profile,
                           struct profile_kernel *kernel)
 {
-    const struct record_exact *exact = &input->row->exact;
+    const struct record_exact *exact = process_row_exact(input->row);
     uint64_t untimed_ns = exact_metrics_untimed_ns(input->row, input->window);
 
     if (!untimed_ns)
@@ -195,14 +195,14 @@ static const char *why_unread(const struct exact_metrics_input *input)
 {
     bool running = process_state_is_running(input->state);
 
-    switch (input->row->exact.state) {
+    switch (process_row_exact(input->row)->state) {
     case RECORD_EXACT_WAITING:
     case RECORD_EXACT_CAPTURING:
         return running ? "each pass of exact capture takes one more launch"
                        : "each pass of exact capture takes a launch, and there were too few; with "
                          "--complete, one is enough";
     case RECORD_EXACT_DONE:
-        return input->row->exact.passes == 1
+        return process_row_exact(input->row)->passes == 1
                    ? "among many rows, a minor one gets only the first pass; pick it with --kernel"
                    : "this GPU, or this CUPTI, gave no usable reading of some counters";
     case RECORD_EXACT_NEVER_IDLE:
@@ -224,7 +224,7 @@ static const char *why_unread(const struct exact_metrics_input *input)
 static struct profile_capture describe(const struct exact_metrics_input *input,
                                        struct profile *profile)
 {
-    const struct record_exact *exact = &input->row->exact;
+    const struct record_exact *exact = process_row_exact(input->row);
     const struct record_status *status = &input->state->status;
     bool unreturned = exact->state == RECORD_EXACT_CAPTURING && status->capturing_since_ns;
 
@@ -275,7 +275,7 @@ void exact_metrics_compute(const struct exact_metrics_input *input, struct profi
     struct store_key key = profile_code_key(&profile->functions[kernel->function]);
     const char *why = METRIC_NOT_CAPTURED;
 
-    if (input->row->has_exact && !(input->row->joined.flags & RECORD_JOINED_ONE_PASS)) {
+    if (input->row->exact && !(input->row->joined.flags & RECORD_JOINED_ONE_PASS)) {
         kernel->capture = describe(input, profile);
         why = kernel->capture.why ? kernel->capture.why : why_unread(input);
     }
@@ -283,7 +283,7 @@ void exact_metrics_compute(const struct exact_metrics_input *input, struct profi
         if (metric_needs_capture(id))
             kernel->metrics[id] = (struct reading){ .why = why };
     }
-    if (!input->row->has_exact)
+    if (!input->row->exact)
         return;
     compute_times(input, profile, kernel);
 
@@ -292,10 +292,10 @@ void exact_metrics_compute(const struct exact_metrics_input *input, struct profi
     compute_units(input, kernel->metrics);
     compute_memory(input, kernel->metrics);
     read_direct(input, kernel->metrics);
-    compute_flops(&input->row->exact, store_arithmetic(profile->store, key).hfma2_only_loads,
-                  kernel->metrics);
+    compute_flops(process_row_exact(input->row),
+                  store_arithmetic(profile->store, key).hfma2_only_loads, kernel->metrics);
     set_within(&kernel->metrics[METRIC_ACTIVE_THREADS],
-               value_of(&input->row->exact, RECORD_EXACT_THREADS_PER_INSTRUCTION),
+               value_of(process_row_exact(input->row), RECORD_EXACT_THREADS_PER_INSTRUCTION),
                OCCUPANCY_WARP_THREADS);
     if (input->row->joined.flags & RECORD_JOINED_ESTIMATE)
         mark_estimates(before, kernel->metrics);

@@ -12,7 +12,7 @@
 struct member {
     struct profile_kernel *kernel;
     const struct profile_function *function;
-    const struct process_row *recorded; /* NULL if its parameters are not known */
+    const struct common_parameters *recorded; /* NULL if they are not known */
 };
 
 /* The rows of one code and shape. */
@@ -39,9 +39,9 @@ static struct member member_of(const struct recording *recording, const struct p
 {
     const struct process_state *state = &recording->files[kernel->id >> 32]->state;
     const struct process_row *row = &state->rows[(uint32_t)kernel->id];
-    bool is_known = row->parameter_bytes && !may_hide_others(state, &row->totals.row);
 
-    return (struct member){ kernel, &profile->functions[kernel->function], is_known ? row : NULL };
+    return (struct member){ kernel, &profile->functions[kernel->function],
+                            may_hide_others(state, &row->totals.row) ? NULL : row->parameters };
 }
 
 /* A recording has one copy of each name. */
@@ -72,24 +72,22 @@ static void fill_group(struct profile *profile, const struct group *group)
     size_t size = SIZE_MAX;
 
     for (const struct member *member = group->first; member < group->end; member++)
-        size = MIN(size, member->recorded ? member->recorded->parameter_bytes : 0);
+        size = MIN(size, member->recorded ? member->recorded->key.size : 0);
     if (!size)
         return;
 
     struct emulate_launch *launch = profile_array(profile, 1, sizeof *launch + 2 * size);
-    uint8_t *bytes = memcpy(launch + 1, group->first->recorded->parameters, size);
-    uint8_t *varying = bytes + size;
+    uint8_t *bytes = memcpy(launch + 1, group->first->recorded->bytes, size);
 
     *launch = (struct emulate_launch){ .parameters = bytes,
-                                       .varying_bits = varying,
+                                       .varying_bits = bytes + size,
                                        .parameter_bytes = size };
     memcpy(launch->block, group->first->kernel->shape.block, sizeof launch->block);
     memcpy(launch->grid, group->first->kernel->shape.grid, sizeof launch->grid);
     for (const struct member *member = group->first; member < group->end; member++) {
-        const uint8_t *own = member->recorded->parameters;
-
-        for (size_t i = 0; i < size; i++)
-            varying[i] |= (own[i] ^ bytes[i]) | own[member->recorded->parameter_bytes + i];
+        if (member == group->first || member->recorded != member[-1].recorded)
+            common_parameters_merge(bytes, size, member->recorded->bytes,
+                                    member->recorded->key.size);
         member->kernel->launch = launch;
     }
 }

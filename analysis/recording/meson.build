@@ -1,6 +1,7 @@
 analysis_sources += files(
   'activity.c',
   'autotuning.c',
+  'common_parameters.c',
   'derive.c',
   'devices.c',
   'exact_metrics.c',

@@ -296,18 +296,15 @@ static void append_pcs(struct called from, struct record_pc **all, size_t *total
     free(pcs);
 }
 
-/* The caller frees the bytes. */
+/* The caller releases them. */
 static struct pc_samples copy_pcs(const struct owner *owner)
 {
     struct pc_samples copy = { 0 };
     struct record_pc *all = NULL;
     size_t count = 0;
 
-    if (!owner->called_count && owner->stalls && owner->stalls->pcs.size) {
-        copy = owner->stalls->pcs;
-        copy.bytes = memcpy(memory_array(copy.size, 1), copy.bytes, copy.size);
-        return copy;
-    }
+    if (!owner->called_count && owner->stalls)
+        return pc_samples_share(&owner->stalls->pcs);
     if (owner->stalls)
         append_pcs((struct called){ owner->stalls, 0 }, &all, &count);
     for (size_t i = 0; i < owner->called_count; i++)
@@ -359,10 +356,8 @@ void pc_attribution_fill(const struct pc_attribution *attribution, uint32_t id,
         stalls->why = reasons_unsampled(setting, RECORD_SAMPLER_STALLS);
 
     /* Offsets into different cubins do not add up. */
-    if (owner->stalls_count <= 1 && owner->function_count == 1) {
-        function->pcs = copy_pcs(owner);
-        profile_take(attribution->profile, function->pcs.bytes);
-    }
+    if (owner->stalls_count <= 1 && owner->function_count == 1)
+        function->pcs = profile_take_pcs(attribution->profile, copy_pcs(owner));
 }
 
 struct profile_stalls pc_attribution_of_row(const struct pc_attribution *attribution,

@@ -72,7 +72,7 @@ static bool check_id(struct process_state *state, uint32_t id, size_t count)
     return id <= count && !state->too_large;
 }
 
-static const struct process_name *intern(struct process_state *state, const struct record *record)
+static struct process_name *intern(struct process_state *state, const struct record *record)
 {
     char *mangled = text_valid(record->tail, record->tail_bytes);
     struct process_name *entry;
@@ -150,6 +150,7 @@ static bool apply_device(struct process_state *state, const struct record *recor
     struct process_device *device = state->devices[ordinal];
     char *detail = text_valid(record->tail, record->tail_bytes);
     device->record = record->device;
+    device->first_bucket = state->process.start_ns / RECORD_BUCKET_NS;
     free(device->problem);
     device->problem = reasons_access(record->device.access, detail);
     free(detail);
@@ -255,15 +256,17 @@ static bool apply_exact(struct process_state *state, const struct record *record
         return false;
 
     struct process_row *row = &state->rows[exact->row];
-    bool afresh = exact->passes_done < row->exact.passes_done;
-    row->captured_launches += exact->passes_done - (afresh ? 0 : row->exact.passes_done);
-    row->has_exact = true;
-    row->exact = *exact;
+    if (!row->exact)
+        row->exact = memory_array(1, sizeof *row->exact);
+
+    bool afresh = exact->passes_done < row->exact->passes_done;
+    row->captured_launches += exact->passes_done - (afresh ? 0 : row->exact->passes_done);
+    *row->exact = *exact;
     if (exact->state > RECORD_EXACT_GREEN_CONTEXT)
-        row->exact.state = RECORD_EXACT_FAILED;
+        row->exact->state = RECORD_EXACT_FAILED;
     for (size_t i = 0; i < RECORD_EXACT_VALUE_COUNT; i++) {
         if (!is_amount(exact->values[i])) /* as a ratio of two zeros is not */
-            row->exact.known &= ~(1ULL << i);
+            row->exact->known &= ~(1ULL << i);
     }
 
     char *call = text_valid(record->tail, record->tail_bytes);
@@ -281,9 +284,11 @@ static bool apply_parameters(struct process_state *state, const struct record *r
         return false;
 
     struct process_row *row = &state->rows[record->parameters.row];
-    free(row->parameters);
-    row->parameters = bytes ? memcpy(memory_array(bytes, 1), record->tail, bytes) : NULL;
-    row->parameter_bytes = bytes / 2;
+    const struct process_function *function = &state->functions[row->totals.row.function];
+    row->parameters = bytes ? common_parameters_add(
+                                  &function->name->parameters, function->record.cubin_crc,
+                                  &row->totals.row.shape, (const uint8_t *)record->tail, bytes / 2)
+                            : NULL;
     return true;
 }
 
@@ -337,7 +342,7 @@ static void drop_older_totals(struct process_stalls *stalls)
 {
     struct record_pc *pcs = pc_samples_unpack(&stalls->pcs, &stalls->distinct_pcs);
 
-    stalls->pcs.size = stalls->pcs.count = 0;
+    pc_samples_release(&stalls->pcs);
     pc_samples_add(&stalls->pcs, pcs, stalls->distinct_pcs);
     free(pcs);
 }
@@ -362,6 +367,22 @@ static bool is_sound_estimate(const struct record_estimate *estimate)
            is_amount(estimate->busy_ns);
 }
 
+/* A ring that starts when the process does, so that a short run needs little of it. */
+static size_t bucket_slot(const struct process_device *device, uint64_t index)
+{
+    return (index - device->first_bucket) % RECORD_BUCKETS_KEPT;
+}
+
+const struct record_bucket *process_device_bucket(const struct process_device *device,
+                                                  uint64_t index)
+{
+    size_t slot = bucket_slot(device, index);
+
+    return slot < device->bucket_count && device->buckets[slot].index == index
+               ? &device->buckets[slot]
+               : NULL;
+}
+
 static bool apply_bucket(struct process_state *state, const struct record *record)
 {
     const struct record_bucket *bucket = &record->bucket;
@@ -370,10 +391,11 @@ static bool apply_bucket(struct process_state *state, const struct record *recor
         !is_sound_estimate(&bucket->issue) || !is_sound_estimate(&bucket->dram))
         return false;
 
-    struct record_bucket *slot =
-        &state->devices[bucket->device]->buckets[bucket->index % RECORD_BUCKETS_KEPT];
-    if (bucket->index >= slot->index)
-        *slot = *bucket;
+    struct process_device *device = state->devices[bucket->device];
+    size_t slot = bucket_slot(device, bucket->index);
+    device->buckets = memory_grow(device->buckets, &device->bucket_count, slot + 1, sizeof *bucket);
+    if (bucket->index >= device->buckets[slot].index)
+        device->buckets[slot] = *bucket;
     return true;
 }
 
@@ -392,6 +414,12 @@ static bool apply_activity(struct process_state *state, const struct record *rec
     return true;
 }
 
+static void replace_list(struct packed *list, const struct record *record, size_t item_bytes)
+{
+    free(list->bytes);
+    *list = packed_from(record->tail, record->tail_bytes / item_bytes, item_bytes);
+}
+
 static bool apply_recent(struct process_state *state, const struct record *record)
 {
     size_t count = record->tail_bytes / sizeof(struct record_event);
@@ -399,8 +427,8 @@ static bool apply_recent(struct process_state *state, const struct record *recor
     if (!has_device(state, record->recent.device) || count > RECORD_RECENT_KEPT ||
         record->tail_bytes % sizeof(struct record_event))
         return false;
-    memcpy(state->devices[record->recent.device]->events, record->tail, record->tail_bytes);
-    state->devices[record->recent.device]->event_count = count;
+    replace_list(&state->devices[record->recent.device]->events, record,
+                 sizeof(struct record_event));
     return true;
 }
 
@@ -465,11 +493,8 @@ static bool apply_history(struct process_state *state, const struct record *reco
         count > RECORD_HISTORY_KEPT || record->tail_bytes % sizeof(struct record_interval))
         return false;
 
-    struct process_history *history =
-        device == RECORD_HISTORY_HOST ? &state->history : &state->devices[device]->history;
-    free(history->items);
-    *history = (struct process_history){ memory_array(count, sizeof *history->items), count };
-    memcpy(history->items, record->tail, record->tail_bytes);
+    replace_list(device == RECORD_HISTORY_HOST ? &state->history : &state->devices[device]->history,
+                 record, sizeof(struct record_interval));
     return true;
 }
 
@@ -549,8 +574,16 @@ bool process_state_is_running(const struct process_state *state)
     return state->alive && !state->status.ended;
 }
 
+const struct record_exact *process_row_exact(const struct process_row *row)
+{
+    static const struct record_exact none;
+
+    return row->exact ? row->exact : &none;
+}
+
 void process_name_destroy(struct process_name *name)
 {
+    HASH_DESTROY(name->parameters, free);
     free(name->mangled);
     free(name->name);
     free(name->short_name);
@@ -562,21 +595,23 @@ void process_state_deinit(struct process_state *state)
     for (size_t i = 0; i < RECORD_MAX_DEVICES; i++) {
         if (state->devices[i]) {
             free(state->devices[i]->problem);
-            free(state->devices[i]->history.items);
+            free(state->devices[i]->buckets);
+            free(state->devices[i]->events.bytes);
+            free(state->devices[i]->history.bytes);
         }
         free(state->devices[i]);
     }
     for (size_t i = 0; i < state->stalls_count; i++)
-        free(state->stalls[i].pcs.bytes);
+        pc_samples_release(&state->stalls[i].pcs);
     for (size_t i = 0; i < state->row_count; i++) {
         free(state->rows[i].exact_problem);
         free(state->rows[i].unjoined);
-        free(state->rows[i].parameters);
+        free(state->rows[i].exact);
     }
     for (size_t i = 0; i < state->failure_count; i++)
         free(state->failures[i].why);
     host_log_deinit(&state->host);
-    free(state->history.items);
+    free(state->history.bytes);
     range_log_deinit(&state->ranges);
     stack_log_deinit(&state->stacks);
     recent_deinit(&state->recent);

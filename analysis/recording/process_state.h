@@ -7,10 +7,12 @@
 #include <stddef.h>
 
 #include "analysis/code/pc_samples.h"
+#include "analysis/recording/common_parameters.h"
 #include "analysis/recording/host_log.h"
 #include "analysis/recording/range_log.h"
 #include "analysis/recording/recent.h"
 #include "analysis/recording/stack_log.h"
+#include "analysis/util/packed.h"
 #include "collectors/record/exact.h"
 #include "collectors/record/history.h"
 #include "collectors/record/parameters.h"
@@ -20,28 +22,25 @@ struct process_name {
     char *mangled;
     char *name;
     char *short_name;
+    struct common_parameters *parameters; /* a table */
     UT_hash_handle hh;
-};
-
-struct process_history {
-    struct record_interval *items;
-    size_t count;
 };
 
 struct process_device {
     struct record_device record;
     char *problem; /* why there are no counters, with the remedy; NULL if there are */
-    struct record_bucket buckets[RECORD_BUCKETS_KEPT]; /* by index, modulo the size */
+    struct record_bucket *buckets; /* see process_device_bucket */
+    size_t bucket_count;
+    uint64_t first_bucket;
     bool has_activity;
     struct record_activity activity;
-    struct record_event events[RECORD_RECENT_KEPT];
-    size_t event_count;
-    struct process_history history;
+    struct packed events;  /* of record_event */
+    struct packed history; /* of record_interval */
 };
 
 struct process_function {
     struct record_function record;
-    const struct process_name *name;
+    struct process_name *name;
     size_t row_count;
     size_t joined_count; /* of those, the ones that are shown in another */
 };
@@ -53,11 +52,9 @@ struct process_row {
     /* See varying_grids.h. lead is the row that it is shown in, which is mostly itself. next goes
      * from a lead, through those that joined it in order, and back. */
     uint32_t lead, next;
-    uint8_t *parameters;    /* as in the tail of a record_parameters; or NULL */
-    size_t parameter_bytes; /* half of that */
-    bool has_exact;
-    struct record_exact exact;
-    char *exact_problem; /* why its capture failed; or NULL */
+    const struct common_parameters *parameters; /* or NULL */
+    struct record_exact *exact;                 /* or NULL; see process_row_exact */
+    char *exact_problem;                        /* why its capture failed; or NULL */
     struct record_joined joined;
     char *unjoined;             /* why a later run gave it no counters; or NULL */
     uint64_t captured_launches; /* over all of its captures */
@@ -103,11 +100,18 @@ struct process_state {
     struct range_log ranges;
     struct stack_log stacks;
     struct host_log host;
-    struct process_history history; /* of the host */
+    struct packed history; /* the host's, of record_interval */
 
     struct process_name **names; /* a table that a recording's processes share */
     struct recent recent;
 };
+
+/* Zeroed if it has had no capture. */
+const struct record_exact *process_row_exact(const struct process_row *row);
+
+/* NULL if it has none of that index. */
+const struct record_bucket *process_device_bucket(const struct process_device *device,
+                                                  uint64_t index);
 
 void process_name_destroy(struct process_name *name);
 

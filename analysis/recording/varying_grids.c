@@ -41,7 +41,8 @@ void varying_grids_link(struct process_state *state)
         const struct record_row *folded = functions[row->function].folded;
 
         /* What an exact capture found holds for its own grid alone. */
-        if (!folded || row->folded || !row->launches || state->rows[id].exact.passes_done ||
+        if (!folded || row->folded || !row->launches ||
+            process_row_exact(&state->rows[id])->passes_done ||
             (double)row->launches >= STEADY_SHARE * functions[row->function].launches ||
             !differs_in_grid_alone(row, folded))
             continue;

@@ -3,6 +3,7 @@ analysis_sources += files(
   'error.c',
   'hash.c',
   'memory.c',
+  'packed.c',
   'replace.c',
   'strbuf.c',
   'text.c',

@@ -4,6 +4,7 @@
 #include "analysis/code/pc_samples.h"
 #include "analysis/output/json/raw.h"
 #include "analysis/util/memory.h"
+#include "analysis/util/packed.h"
 #include "tests/analysis/testing.h"
 
 enum {
@@ -93,12 +94,36 @@ TEST(recorded_samples_come_back_in_order_with_their_newest_totals)
         pc_samples_add(&samples, &pc, 1);
     }
 
-    struct record_pc *got = pc_samples_unpack(&samples, &count);
+    /* A copy is not changed by what comes later. */
+    struct pc_samples copy = pc_samples_share(&samples);
+    pc_samples_add(&samples, &(struct record_pc){ .offset = 16, .samples = 1 }, 1);
+    pc_samples_release(&samples);
+
+    struct record_pc *got = pc_samples_unpack(&copy, &count);
     assert_int_equal(count, PCS);
     assert_memory_equal(got, wanted, PCS * sizeof *got);
     free(got);
     free(wanted);
-    free(samples.bytes);
+    pc_samples_release(&copy);
+}
+
+TEST(a_packed_list_gives_back_any_items)
+{
+    uint32_t words[PCS], seed = 1;
+
+    for (size_t i = 0; i < PCS; i++) {
+        seed = seed * 1664525 + 1013904223;
+        words[i] = seed >> 30 ? seed >> seed % 32 : (uint32_t)INT32_MIN;
+    }
+    for (size_t item_words = 1; item_words <= 16; item_words++) {
+        size_t item_bytes = item_words * sizeof *words, count = PCS / item_words;
+        struct packed packed = packed_from(words, count, item_bytes);
+        void *got = packed_items(&packed, item_bytes);
+
+        assert_memory_equal(got, words, count * item_bytes);
+        free(got);
+        free(packed.bytes);
+    }
 }
 
 int main(void)
@@ -106,6 +131,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reading_by_pieces_and_writing_agree_with_jansson),
         cmocka_unit_test(recorded_samples_come_back_in_order_with_their_newest_totals),
+        cmocka_unit_test(a_packed_list_gives_back_any_items),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,7 +21,7 @@ def bodies(data: bytes, wanted: int) -> list[int]:
 
 
 def replicate(recording: Path, job: Path, ranks: int) -> Path:
-    """Each rank gets its own pid, GPU and folder, with links to the recording's cubins."""
+    """Each rank gets its own pid, GPU and folder, with links to the cubins and symbols."""
     (source,) = recording.glob("*.wtr")
     data = bytearray(source.read_bytes())
     process, devices = bodies(data, PROCESS)[0], bodies(data, DEVICE)
@@ -33,6 +33,6 @@ def replicate(recording: Path, job: Path, ranks: int) -> Path:
         folder = job / f"run-{rank}"
         folder.mkdir(parents=True)
         (folder / source.name).write_bytes(data)
-        for cubin in recording.glob("*.cubin"):
-            (folder / cubin.name).symlink_to(cubin.resolve())
+        for file in (*recording.glob("*.cubin"), *recording.glob("*.symbols")):
+            (folder / file.name).symlink_to(file.resolve())
     return job

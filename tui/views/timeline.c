@@ -352,7 +352,7 @@ static void draw(struct screen *screen, struct rect body)
     shown %= profile->activity_count;
     draw_totals(profile, &profile->activities[shown], &body);
     rect_take_top(&body, body.height > 12);
-    if (profile->activities[shown].event_count)
+    if (profile->activities[shown].events.count)
         draw_events(screen, &profile->activities[shown], body);
 }
 

@@ -153,7 +153,7 @@ static bool keep_pcs(struct schema_slot slot, struct record_pc *pcs, size_t coun
         sound &= pcs[i - 1].offset <= pcs[i].offset;
     if (sound) {
         pc_samples_add(samples, pcs, count);
-        profile_take(slot.reader->profile, samples->bytes);
+        profile_take_pcs(slot.reader->profile, *samples);
     }
     free(pcs);
     return sound;

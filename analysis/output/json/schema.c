@@ -112,6 +112,25 @@ static json_t *write_list(struct schema_slot slot)
     return array;
 }
 
+json_t *schema_write_long_list(struct schema_slot slot)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = memory_check(open_memstream(&text, &size));
+
+    fputc('[', out);
+    for (size_t i = 0; i < count_of(slot.field, slot.owner); i++) {
+        fputs(i ? "," : "", out);
+        schema_dump(write_item(slot.profile, slot.field, slot.owner, i), out);
+    }
+    fputc(']', out);
+    fclose(out);
+
+    json_t *list = raw_copy(memory_check(text), size);
+    free(text);
+    return list;
+}
+
 void schema_stream(struct envelope *envelope, const struct profile *profile,
                    const struct schema_field *table)
 {

@@ -99,6 +99,9 @@ bool schema_read(struct schema_reader *reader, const struct schema_field *table,
 void schema_stream(struct envelope *envelope, const struct profile *profile,
                    const struct schema_field *table);
 
+/* The write of schema_list, as raw text: a tree of thousands of items takes far longer to make. */
+json_t *schema_write_long_list(struct schema_slot slot);
+
 /* The read of schema_unsigned. */
 bool schema_read_unsigned(struct schema_slot slot, json_t *value);
 

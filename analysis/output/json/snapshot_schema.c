@@ -268,6 +268,44 @@ static const struct schema_field event[] = {
     { 0 },
 };
 
+struct event_list {
+    struct job_event *items;
+    size_t count;
+};
+
+static struct schema_slot slot_of(struct schema_slot packed, struct event_list *list)
+{
+    static const struct schema_field field = { LIST(struct event_list, items, count, event),
+                                               .initial = &initial_event };
+
+    return (struct schema_slot){ packed.profile, packed.reader, &field, list, &list->items };
+}
+
+static json_t *write_events(struct schema_slot slot)
+{
+    const struct packed *packed = slot.member;
+    struct event_list list = { packed_items(packed, sizeof *list.items), packed->count };
+    json_t *value = schema_write_long_list(slot_of(slot, &list));
+
+    free(list.items);
+    return value;
+}
+
+static bool read_events(struct schema_slot slot, json_t *value)
+{
+    struct packed *packed = slot.member;
+    struct event_list list = { 0 };
+
+    if (!schema_list.read(slot_of(slot, &list), value))
+        return false;
+    *packed = packed_from(list.items, list.count, sizeof *list.items);
+    profile_free(slot.reader->profile, list.items);
+    profile_take(slot.reader->profile, packed->bytes);
+    return true;
+}
+
+static const struct schema_codec packed_events = { write_events, .read = read_events };
+
 static const struct job_activity initial_activity = { .held_ns = -1 };
 
 static const struct schema_field activity[] = {
@@ -283,9 +321,9 @@ static const struct schema_field activity[] = {
     { FIELD(struct job_activity, untraced_ns, schema_nonzero) },
     { FIELD(struct job_activity, copies, schema_object), .members = copies_by_kind },
     { FIELD(struct job_activity, events_start_ns, schema_unsigned) },
-    { LIST(struct job_activity, events, event_count, event), .initial = &initial_event },
+    { FIELD(struct job_activity, events, packed_events) },
     { FIELD(struct job_activity, history_start_ns, schema_nonzero) },
-    { LIST(struct job_activity, history, history_count, event), .initial = &initial_event },
+    { FIELD(struct job_activity, history, packed_events) },
     { 0 },
 };
 
