@@ -8,7 +8,8 @@
 enum {
     LONGEST_LOOP = 2048, /* in instructions, which bounds the work for each access */
     LONGEST_STEP = 1024, /* of a counter in one trip, which unrolling multiplies */
-    WIDEST_ELEMENT = 16,
+    WIDEST_SHIFT = 4,
+    WIDEST_ELEMENT = 1 << WIDEST_SHIFT,
 };
 
 /* A register's value in a trip of the loop. */
@@ -54,6 +55,11 @@ static bool is_zero(const struct operand *operand)
     return operand->kind == OPERAND_REGISTER && operand->slot == CODE_NONE;
 }
 
+static bool is_at_most(const struct operand *operand, int most)
+{
+    return operand->kind == OPERAND_NUMBER && llabs((int32_t)operand->number) <= most;
+}
+
 static struct trend sum_of(const struct trend *trends, const struct operand *first,
                            const struct operand *end)
 {
@@ -75,6 +81,25 @@ static struct trend sum_of(const struct trend *trends, const struct operand *fir
     return sum;
 }
 
+/* Whether it multiplies an index by no more than the size of an element. Before sm_90, that size is
+ * often in a register, for a wide product. */
+static bool scales(const struct trend *trends, const struct step *step, const char *opcode)
+{
+    const struct decoded *decoded = &step->decoded;
+    const struct operand *sources = decoded->operands + step->result_count;
+
+    if (decoded->operand_count < step->result_count + 3)
+        return false;
+    if (strcmp(opcode, "LEA") == 0)
+        return is_at_most(&decoded->operands[decoded->operand_count - 1], WIDEST_SHIFT);
+    if (strcmp(opcode, "IMAD") != 0)
+        return decode_has(decoded, ".L.") && is_at_most(&sources[1], WIDEST_SHIFT);
+    if (sum_of(trends, sources, sources + 2).kind == TREND_FIXED)
+        return true;
+    return sources[1].kind == OPERAND_NUMBER ? is_at_most(&sources[1], WIDEST_ELEMENT)
+                                             : decode_has(decoded, ".WIDE.");
+}
+
 /* Sums keep a trend, and so does scaling an index by the size of an element. */
 static struct trend result_of(const struct trend *trends, const struct step *step, bool is_load)
 {
@@ -89,12 +114,16 @@ static struct trend result_of(const struct trend *trends, const struct step *ste
     if (strstr(opcode, "IADD") || strcmp(opcode, "MOV") == 0 || (multiplies && is_zero(sources)))
         return sum;
 
-    bool scales = multiplies ? sum_of(trends, sources, sources + 2).kind == TREND_FIXED ||
-                                   (sources[1].kind == OPERAND_NUMBER &&
-                                    llabs((int32_t)sources[1].number) <= WIDEST_ELEMENT)
-                             : strcmp(opcode, "LEA") == 0 || decode_has(&step->decoded, ".L.");
-    return (struct trend){ scales || sum.kind == TREND_FIXED ? sum.kind : TREND_OTHER, CODE_NONE,
-                           0 };
+    return (struct trend){ scales(trends, step, opcode) || sum.kind == TREND_FIXED ? sum.kind
+                                                                                   : TREND_OTHER,
+                           CODE_NONE, 0 };
+}
+
+/* An instruction under a guard may leave the earlier value. */
+static struct trend either(struct trend earlier, struct trend later)
+{
+    return (struct trend){ MAX(earlier.kind, later.kind),
+                           earlier.root == later.root ? later.root : CODE_NONE, later.offset };
 }
 
 static void follow(struct program *program, size_t first, size_t end, struct trend *trends)
@@ -112,7 +141,8 @@ static void follow(struct program *program, size_t first, size_t end, struct tre
             if (operand->kind != OPERAND_REGISTER || operand->slot == CODE_NONE)
                 continue;
             for (int slot = operand->slot; slot < last; slot++)
-                trends[slot] = result;
+                trends[slot] =
+                    step->decoded.guard.slot == CODE_NONE ? result : either(trends[slot], result);
         }
     }
 }

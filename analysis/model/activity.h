@@ -31,7 +31,8 @@ struct job_event {
     uint64_t kernel;
     const char *name; /* of a range */
     /* If it stands for several neighbours: how many, and their time. Otherwise both are 0. */
-    uint64_t merged;
+    uint32_t merged;
+    uint32_t unused; /* a packed item has no padding */
     uint64_t busy_ns;
 };
 

@@ -26,35 +26,35 @@ void profile_destroy(struct profile *profile)
     if (!profile)
         return;
     store_release(profile->store);
-    for (size_t i = 0; i < profile->block_count; i++)
-        free(profile->blocks[i]);
-    free(profile->blocks);
-    for (size_t i = 0; i < profile->held_pcs_count; i++)
-        pc_samples_release(&profile->held_pcs[i]);
-    free(profile->held_pcs);
+    for (size_t i = 0; i < profile->owned.block_count; i++)
+        free(profile->owned.blocks[i]);
+    free(profile->owned.blocks);
+    for (size_t i = 0; i < profile->owned.pcs_count; i++)
+        pc_samples_release(&profile->owned.pcs[i]);
+    free(profile->owned.pcs);
     free(profile);
 }
 
 void *profile_take(struct profile *profile, void *block)
 {
-    APPEND(profile->blocks, profile->block_count, block);
+    APPEND(profile->owned.blocks, profile->owned.block_count, block);
     return block;
 }
 
 struct pc_samples profile_take_pcs(struct profile *profile, struct pc_samples pcs)
 {
-    APPEND(profile->held_pcs, profile->held_pcs_count, pcs);
+    APPEND(profile->owned.pcs, profile->owned.pcs_count, pcs);
     return pcs;
 }
 
 void profile_free(struct profile *profile, void *block)
 {
-    size_t after = profile->block_count;
+    size_t after = profile->owned.block_count;
 
-    while (after && profile->blocks[after - 1] != block)
+    while (after && profile->owned.blocks[after - 1] != block)
         after--;
     if (after) {
-        profile->blocks[after - 1] = NULL;
+        profile->owned.blocks[after - 1] = NULL;
         free(block);
     }
 }

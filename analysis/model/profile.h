@@ -207,10 +207,12 @@ struct profile {
     struct store *store;             /* the functions' machine code: see profile_code.h */
     struct code_links *code_links;   /* by function: see profile_code.c; or NULL */
     struct findings_cache *findings; /* see findings/findings.h */
-    void **blocks;                   /* what it owns */
-    size_t block_count;
-    struct pc_samples *held_pcs;
-    size_t held_pcs_count;
+    struct profile_owned {
+        void **blocks;
+        size_t block_count;
+        struct pc_samples *pcs;
+        size_t pcs_count;
+    } owned;
 };
 
 /* Recordings and snapshots with more rows, or more functions, are refused. */

@@ -26,8 +26,7 @@ static struct profile *borrow(const struct profile *whole, const char *title)
         whole->scope ? memory_printf("%s, %s", whole->scope, title) : memory_strdup(title);
 
     *narrow = *whole;
-    narrow->blocks = NULL;
-    narrow->block_count = 0;
+    narrow->owned = (struct profile_owned){ 0 };
     narrow->findings = NULL;
     narrow->store = store_share(whole->store);
     narrow->scope = profile_take(narrow, scope);
