@@ -306,7 +306,7 @@ const struct rule traffic_rules[] = {
         .label = "narrow access",
         .mend = { .relieves = SPEEDUP_L1 | SPEEDUP_ISSUE | SPEEDUP_PIPES, .removes = BLAME_ANY },
         .needs_steady_state = true,
-        .symptom_of = { OTHER_WASTE, "bank-conflicts", "narrow-access", "imbalance", "fp64",
+        .symptom_of = { "narrow-access", OTHER_WASTE, "bank-conflicts", "imbalance", "fp64",
                         "slow-math", "divergence" },
         .suits_any_language = true,
         .reads_stalls = true,

@@ -205,7 +205,7 @@ def test_64_ranks_name_a_kernel_once(report, tmp_path):
     assert "(rank 0 and 63 more, ended)\n64 GPUs: " in text
     assert "Each of 64 ranks has 100 ms to 150 ms in kernels, median 100 ms\n" in text
     assert re.findall(r"^ ?\d+\. (.*)", text, re.M) == [
-        "small-grid in gemm (several ranks): est. 18x faster, saving 94.4% of GPU time"
+        "small-grid in gemm (several ranks): est. 12x faster, saving 91.7% of GPU time"
     ]
     assert len(text.splitlines()) < 50
 

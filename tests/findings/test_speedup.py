@@ -32,7 +32,7 @@ def test_the_next_roof_caps_the_estimate(run, only, dram, speedup):
     row = only()
     (finding,) = row["findings"]
     assert finding["speedup"] == speedup
-    assert finding["saved_ns"] == row["total_ns"] * (1 - 1 / speedup)
+    assert finding["saved_ns"] == round(row["total_ns"] * (1 - 1 / speedup))
     assert finding["stake_ns"] == row["total_ns"] * 0.75
 
 
