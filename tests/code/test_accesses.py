@@ -357,6 +357,13 @@ def test_milder_conflicts_count_if_warps_wait_for_them(judge, samples, is_named)
     assert any("In a reduction" in each["advice"] for each in found) == is_named
 
 
+def test_a_thread_for_each_sparse_row_is_told_to_share_it_and_not_to_sort(judge):
+    found = judge("sparse_product", {"sparse-product": 9000}, grid=100_000, **SLOW)
+    assert named(found, "uncoalesced") == [(True, at("sparse-product"))]
+    assert named(found, "scattered-gather") == []
+    assert "Give each row a warp" in found[0]["advice"]
+
+
 def test_cold_waste_is_no_problem(judge):
     assert named(judge("long_loop", {"after-loop": 500}, **SLOW), "uncoalesced") == []
 

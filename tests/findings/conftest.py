@@ -1,4 +1,5 @@
 import functools
+import gzip
 import json
 import os
 import shutil
@@ -6,9 +7,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.planted import by_name
 from support.recording import Recording
 
 RECORDINGS = Path(__file__).resolve().parents[1] / "recordings"
+SNAPSHOTS = Path(__file__).parent / "snapshots"
 
 
 @pytest.fixture(scope="session")
@@ -25,6 +28,19 @@ def real(warptop_path, tmp_path_factory):
             pytest.skip("needs nvdisasm")
         command = [warptop_path, "report", "--format=json", "--kernel", pattern, RECORDINGS / name]
         return json.loads(subprocess.check_output(command, env=settings, timeout=120))
+
+    return load
+
+
+@pytest.fixture(scope="module")
+def rows(warptop_path):
+    """A real snapshot's rows by name, after an edit to its text."""
+
+    @functools.cache
+    def load(name, edit=str):
+        text = edit(gzip.decompress((SNAPSHOTS / f"{name}.json.gz").read_bytes()).decode())
+        command = [warptop_path, "report", "--format=json", "-"]
+        return by_name(json.loads(subprocess.check_output(command, input=text, text=True)))
 
     return load
 

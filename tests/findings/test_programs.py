@@ -1,31 +1,13 @@
 """The rules against real programs with known faults; snapshots/README.md describes them."""
 
-import functools
-import gzip
-import json
 import re
 import statistics
-import subprocess
-from pathlib import Path
 
 import pytest
 from support import planted
-from support.planted import by_name, problems
+from support.planted import problems
 
 pytestmark = pytest.mark.usefixtures("toolkit")
-
-SNAPSHOTS = Path(__file__).parent / "snapshots"
-
-
-@pytest.fixture(scope="module")
-def rows(warptop_path):
-    @functools.cache
-    def load(name, edit=str):
-        text = edit(gzip.decompress((SNAPSHOTS / f"{name}.json.gz").read_bytes()).decode())
-        command = [warptop_path, "report", "--format=json", "-"]
-        return by_name(json.loads(subprocess.check_output(command, input=text, text=True)))
-
-    return load
 
 
 def mean_ns(row):

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <initializer_list>
 
-constexpr int COUNT = 1 << 26, ROWS = 1 << 20, ROW_LENGTH = 24, BINS = 4096, SIDE = 2048;
+constexpr int COUNT = 1 << 26, ROWS = 1 << 20, ROW_LENGTH = 63, BINS = 4096, SIDE = 2048;
 constexpr int BLOCK = 256, FEW_BLOCKS = 1056;
 
 __device__ int place()

@@ -1,0 +1,67 @@
+"""The rules against real runs of tests/gpu/programs/habits.cu, whose comments name each cause."""
+
+import statistics
+
+import pytest
+from support.gpu import GPU_TESTS
+from support.planted import problems
+
+pytestmark = pytest.mark.usefixtures("toolkit")
+
+LINES = (GPU_TESTS / "programs/habits.cu").read_text().splitlines()
+
+CAUSES = {
+    "pick": "scattered-gather",
+    "count": "atomics",
+    "share_a_total": "atomics",
+    "one_each": "narrow-access",
+    "brightness": "narrow-access",
+    "short_rows": "uncoalesced",
+    "multiply": "low-reuse",
+    "every_other": "divergence",
+    "logarithms": "slow-math",
+    "window": "indexed-array",
+}
+NEED_COUNTERS = {"pick", "count", "one_each", "brightness", "multiply"}
+
+
+def certain(row):
+    return [each["id"] for each in row["findings"] if each["problem"] and not each["suspected"]]
+
+
+@pytest.mark.parametrize(("name", "cause"), CAUSES.items())
+def test_the_cause_comes_first_on_its_line_and_goes_with_its_mend(rows, name, cause):
+    first = rows("habits")[name]["findings"][0]
+    assert (first["id"], first["suspected"]) == (cause, False)
+    assert LINES[first["line"] - 1].endswith(f"// {cause}")
+    assert cause not in certain(rows("habits")[f"{name}_mended"])
+
+
+@pytest.mark.parametrize(("name", "cause"), CAUSES.items())
+def test_one_launch_names_it_too_and_only_suspects_what_takes_counters(rows, name, cause):
+    first = rows("habits-once")[name]["findings"][0]
+    assert (first["id"], first["suspected"]) == (cause, name in NEED_COUNTERS)
+    assert first["speedup"] > 1
+    assert problems(rows("habits-once")[f"{name}_mended"]) == []
+
+
+def test_loads_that_queue_behind_atomics_are_not_blamed(rows):
+    assert problems(rows("habits")["count"]) == ["atomics"]
+
+
+def test_a_pixels_bytes_count_as_one_element(rows):
+    assert "4 neighbouring elements" in rows("habits")["brightness"]["findings"][0]["advice"]
+
+
+def test_a_mend_that_keeps_the_results_comes_before_one_that_gains_a_little_more(rows):
+    first, second = rows("habits")["every_other"]["findings"]
+    assert (first["id"], second["id"]) == ("divergence", "slow-math")
+    assert first["speedup"] < second["speedup"]
+
+
+def test_estimates_are_of_the_size_of_what_the_mends_gain(rows):
+    def error(name):
+        slow, mended = rows("habits")[name], rows("habits")[f"{name}_mended"]
+        return abs(slow["findings"][0]["speedup"] * mended["total_ns"] / slow["total_ns"] - 1)
+
+    assert statistics.median(map(error, CAUSES)) < 0.4
