@@ -177,10 +177,12 @@ JSON file that opens on any machine, and only then removes the recording.
 	leaves out all so far. Reports say what was left out.
 
 *--overhead* _pct_
-	Trace only part of the time, so that tracing costs about _pct_ percent of
-	it, from 0.1 to 100. Launches and GPU time are then estimates, marked *e*.
-	The budget is for what pausing the trace can win back: most of the cost for
-	graphs, and about a third of it for launches in a stream.
+	Pause the trace and the samplers for as long as it takes to cost about _pct_
+	percent of the time, from 0.1; 100 traces every launch. Launches are counted
+	meanwhile, and their GPU time is extrapolated and marked *e*. Without this
+	option the budget is 0.5, after the first 5 s of busy launching; or 100 with
+	*--timeline*, *--exact* or a CUPTI before 13.0 Update 1. It covers what
+	pausing can win back: launch calls stay a little slower throughout.
 
 *--source-map* _old_=_new_
 	Look in the folder _new_ for source files that were built in _old_. It may be

@@ -89,7 +89,8 @@ size_t caveats_find(const struct profile *old, const struct profile *new,
         { "warmup", job_leaves_out_warmup(old), job_leaves_out_warmup(new),
           "warm-up is left out, so totals are of a part of the work" },
         { "untraced", job_is_partly_traced(old), job_is_partly_traced(new),
-          "the trace ran for part of the time, so launch counts and totals are estimates" },
+          "the trace ran for part of the time, so times are extrapolated; --overhead 100 traces "
+          "all" },
     };
     struct caveat *list = *ret = memory_array(COUNT(conditions) + 2, sizeof *list);
 

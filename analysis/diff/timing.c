@@ -21,6 +21,8 @@
 #define OUTLIER_EXCESS  0.03
 #define WEIGHTY_SHARE   0.25
 
+#define UNTRACED_DOUBT 0.5
+
 #define STDDEVS_PER_MAD 1.4826 /* in a normal distribution */
 
 const char *const timing_verdict_names[] = { "unknown", "same", "faster", "slower" };
@@ -130,15 +132,31 @@ static bool is_timed(const struct profile_kernel *kernel)
     return kernel && kernel->timed_launches && kernel->metrics[METRIC_MEAN_NS].value > 0;
 }
 
+/* Untraced launches count at the mean of a few traced ones. How far that moved the row's mean shows
+ * how much those few may be out by. */
+static double untraced_error_ns(const struct profile_kernel *kernel)
+{
+    double traced_ns = (double)kernel->total_ns - (double)kernel->untraced_ns;
+    double launches = (double)kernel->timed_launches + (double)kernel->capture.launches;
+    double moved_ns = fabs(kernel->metrics[METRIC_MEAN_NS].value - traced_ns / launches);
+
+    return kernel->untraced_launches ? timing_error_within(UNTRACED_DOUBT * moved_ns) : 0;
+}
+
+/* The mean is of untraced launches too, so leaving an outlier out moves it less. */
 static struct timing timing_from(const struct profile_kernel *kernel, struct moments kept)
 {
+    struct moments all = moments_of(kernel);
+    double untraced = (double)kernel->untraced_launches;
+    double error_ns =
+        fmax(likely_stddev(kept) / sqrt(kept.count), drift_ns(kernel) / sqrt(MOST_OBSERVATIONS));
+
     return (struct timing){
         .launches = kernel->timed_launches,
         .outliers = (unsigned)((double)kernel->timed_launches - kept.count),
-        .mean_ns = kept.mean_ns,
+        .mean_ns = kept.mean_ns + (all.mean_ns - kept.mean_ns) * untraced / (all.count + untraced),
         .stddev_ns = stddev_of(kept),
-        .error_ns = fmax(likely_stddev(kept) / sqrt(kept.count),
-                         drift_ns(kernel) / sqrt(MOST_OBSERVATIONS)),
+        .error_ns = hypot(error_ns, untraced_error_ns(kernel)),
     };
 }
 
@@ -200,7 +218,7 @@ static double paired_error_ns(const struct profile_kernel *old, const struct pro
     double squares_ns2 = 0;
 
     if (old->timed_launches != new->timed_launches || count != new->history_count ||
-        count < ENOUGH_LAUNCHES)
+        count < ENOUGH_LAUNCHES || old->untraced_launches || new->untraced_launches)
         return INFINITY;
     for (size_t i = 0; i < count; i++)
         squares_ns2 += pow(new->history_ns[i] - ratio * old->history_ns[i], 2);

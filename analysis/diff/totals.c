@@ -15,14 +15,15 @@
 
 /* How far these may differ between two runs of one program, as shares of themselves. */
 #define OVERRUN_DOUBT  0.25
-#define UNTRACED_DOUBT 0.1
+#define ESTIMATE_DOUBT 0.1
 
 /* Launches with no times count at their row's mean, up to this share of the run's kernel time. */
 #define MOST_UNTIMED_SHARE 0.01
 
 static double excess_of(const struct profile_kernel *kernel, const struct timing *each)
 {
-    return (timing_whole(kernel).mean_ns - each->mean_ns) * (double)kernel->timed_launches;
+    return (timing_whole(kernel).mean_ns - each->mean_ns) *
+           ((double)kernel->timed_launches + (double)kernel->untraced_launches);
 }
 
 static double interruptions_of(const struct profile_kernel *kernel, const struct timing *each)
@@ -35,18 +36,20 @@ struct timing totals_of_row(const struct profile_kernel *kernel, const struct ti
     if (!kernel)
         return (struct timing){ 0 };
 
-    double traced = fmax((double)kernel->launches - (double)kernel->untraced_launches, 0);
+    double launches = (double)kernel->launches;
+    double uncounted =
+        fmax((double)kernel->untraced_launches - (double)kernel->counted_launches, 0);
     double overrun_ns = excess_of(kernel, each) - interruptions_of(kernel, each);
-    double estimated_ns = (double)(each->launches ? kernel->untraced_ns : kernel->total_ns);
-    double doubt_ns =
-        TIMING_TIMER_STEP_NS * traced + OVERRUN_DOUBT * overrun_ns + UNTRACED_DOUBT * estimated_ns;
-    double total_ns = each->mean_ns * traced + overrun_ns + estimated_ns;
+    double untimed_ns = each->launches ? 0 : (double)kernel->total_ns;
+    double doubt_ns = TIMING_TIMER_STEP_NS * launches + OVERRUN_DOUBT * overrun_ns +
+                      ESTIMATE_DOUBT * (each->mean_ns * uncounted + untimed_ns);
+    double total_ns = each->mean_ns * launches + overrun_ns + untimed_ns;
 
     return (struct timing){
         .launches = total_ns > 0 ? kernel->launches : 0,
         .outliers = each->outliers,
         .mean_ns = total_ns,
-        .error_ns = hypot(each->error_ns * traced, timing_error_within(doubt_ns)),
+        .error_ns = hypot(each->error_ns * launches, timing_error_within(doubt_ns)),
     };
 }
 
@@ -106,6 +109,16 @@ static void add_rows(struct totals *totals, const struct profile *profile)
     merge_names(totals, profile->kernel_count);
 }
 
+static double timed_ns_of(const struct profile_kernel *kernel)
+{
+    double timed = (double)kernel->timed_launches;
+
+    if (!kernel->untraced_launches || !kernel->timed_launches)
+        return timing_whole(kernel).mean_ns * timed;
+    return fmax((double)kernel->total_ns - (double)kernel->untraced_ns, 0) * timed /
+           (timed + (double)kernel->capture.launches);
+}
+
 /* The timeline has only the launches that were timed, so it gives the overlap as a ratio. */
 static void add_activities(struct totals *totals, const struct profile *profile)
 {
@@ -113,16 +126,13 @@ static void add_activities(struct totals *totals, const struct profile *profile)
     double running_ns = 0;
 
     for (size_t i = 0; i < profile->kernel_count; i++)
-        timed_ns +=
-            timing_whole(&profile->kernels[i]).mean_ns * (double)profile->kernels[i].timed_launches;
+        timed_ns += timed_ns_of(&profile->kernels[i]);
     for (size_t i = 0; i < profile->activity_count; i++) {
-        const struct job_activity *activity = &profile->activities[i];
-        double traced_ns = (double)activity->span_ns - (double)activity->untraced_ns;
-        double scale = traced_ns > 0 ? (double)activity->span_ns / traced_ns : 1;
+        struct job_activity whole = job_activity_extrapolated(&profile->activities[i]);
 
-        running_ns += (double)activity->kernel_ns;
-        totals->copy_ns += scale * (double)activity->copy_only_ns;
-        totals->short_gap_ns += scale * (double)activity->short_gap_ns;
+        running_ns += (double)profile->activities[i].kernel_ns;
+        totals->copy_ns += (double)whole.copy_only_ns;
+        totals->short_gap_ns += (double)whole.short_gap_ns;
     }
     totals->unshared = running_ns > 0 && running_ns < timed_ns ? running_ns / timed_ns : 1;
     for (size_t i = 0; i < profile->process_count; i++)
@@ -141,7 +151,7 @@ static void find_span(struct totals *totals, const struct profile *profile)
 
     for (size_t i = 0; i < profile->activity_count; i++) {
         const struct job_activity *activity = &profile->activities[i];
-        double gaps_ns = (double)activity->long_gap_ns;
+        double gaps_ns = (double)job_activity_extrapolated(activity).long_gap_ns;
         double held_ns = fmin(fmax((double)activity->held_ns, 0), gaps_ns);
 
         if (!activity->span_ns)
@@ -149,7 +159,7 @@ static void find_span(struct totals *totals, const struct profile *profile)
         first_ns = MIN(first_ns, activity->start_ns);
         last_ns = MAX(last_ns, activity->start_ns + activity->span_ns);
         spans_ns += (double)activity->span_ns;
-        longest_gaps_ns = fmax(longest_gaps_ns, gaps_ns + (double)activity->untraced_ns);
+        longest_gaps_ns = fmax(longest_gaps_ns, gaps_ns);
         totals->least_held_ns = count++ ? fmin(totals->least_held_ns, held_ns) : held_ns;
         totals->most_held_ns +=
             activity->held_ns < 0 ? fmin(gaps_ns, (double)profile->held_ns) : held_ns;

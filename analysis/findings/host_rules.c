@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/findings/rules.h"
+#include "analysis/model/job.h"
 
 /* Of the steady time. */
 #define HOST_GAP_PCT 10
@@ -28,7 +29,8 @@ enum {
 struct subject {
     struct profile *profile;
     size_t process;
-    struct job_activity steady; /* its span leaves out start-up, and held and untraced time */
+    struct job_activity steady; /* traced; its span leaves out start-up and warptop's costs */
+    uint64_t whole_kernel_ns;   /* with the estimate for untraced launches */
     double fetches;             /* copies to the host */
     double untimed_ns;          /* in kernels with no times, which look like gaps */
     const struct host_function *functions;
@@ -63,7 +65,7 @@ static struct sites gather(const struct subject *subject,
         return sites;
     sites.count = host_sites_merge(sites.list, sites.count);
     for (size_t i = 0; i < sites.count; i++) {
-        if (!host_is_in_loop(sites.list[i].calls, sites.list[i].reach, subject->steady.kernel_ns))
+        if (!host_is_in_loop(sites.list[i].calls, sites.list[i].reach, subject->whole_kernel_ns))
             continue;
         host_site_add(&sites.sum, &sites.list[i]);
         sites.list[kept++] = sites.list[i];
@@ -152,6 +154,22 @@ static bool is_same_place(const struct finding *a, const struct finding *b)
            (a->file && b->file ? strcmp(a->file, b->file) == 0 : a->file == b->file);
 }
 
+/* Gaps are seen only while the trace is on. Untraced launches are taken to have had as many. */
+static void extrapolate(const struct subject *subject, double stake_ns, struct finding *finding)
+{
+    double times = (double)subject->whole_kernel_ns / (double)subject->steady.kernel_ns;
+    struct job_activity whole = {
+        .span_ns = (uint64_t)fmin(times * (double)subject->steady.span_ns, 0x1p62),
+        .kernel_ns = subject->whole_kernel_ns,
+    };
+
+    finding->stake_ns = (uint64_t)fmin(times * stake_ns, 0x1p62);
+    speedup_of_program(&whole, times * stake_ns, finding);
+    if (subject->whole_kernel_ns > subject->steady.kernel_ns)
+        finding->evidence =
+            rule_printf(subject, "%s Gaps are of the traced time only.", finding->evidence);
+}
+
 /* The ranks of a job do much the same, so for each line the one with most at stake speaks for all.
  */
 static void report(const struct subject *subject, struct finding *finding, double stake_ns,
@@ -161,9 +179,8 @@ static void report(const struct subject *subject, struct finding *finding, doubl
     size_t alike = 0;
 
     finding->is_problem = true;
-    finding->stake_ns = (uint64_t)fmin(stake_ns, 0x1p62);
     finding->check = TIME_THE_LOOP;
-    speedup_of_program(&subject->steady, stake_ns, finding);
+    extrapolate(subject, stake_ns, finding);
     for (size_t i = 0; i < *count; i++) {
         struct finding *each = &(*list)[i];
 
@@ -194,7 +211,7 @@ static const char *between(const struct subject *subject, const struct host_gap 
 static void host_gap(const struct subject *subject, const struct host_gap *gap,
                      struct finding **list, size_t *count)
 {
-    double ns = at_stake(subject, host_gap_steady_ns(gap, subject->steady.kernel_ns), 0);
+    double ns = at_stake(subject, host_gap_steady_ns(gap, subject->whole_kernel_ns), 0);
     struct finding finding = { "host-gap", .title = "The GPU waits for the program's own code." };
 
     if (!(steady_pct(subject, ns) >= HOST_GAP_PCT))
@@ -236,12 +253,24 @@ static const char *name_sites(const struct subject *subject, const struct sites 
     return profile_take(subject->profile, strbuf_take(&text));
 }
 
-/* This and the next return the time at stake. */
+/* Tracing widens short gaps, and those that follow a wait are exposed by it. Its cost is taken out
+ * of the other short gaps first. */
+static uint64_t exposed_ns_of(const struct subject *subject, const struct sites *waits)
+{
+    uint64_t exposed_ns = waits->sum.idle_ns;
+    uint64_t tracing_ns = job_measured_tracing_ns(subject->profile, subject->process);
+    uint64_t others_ns =
+        subject->steady.short_gap_ns - MIN(exposed_ns, subject->steady.short_gap_ns);
+
+    return exposed_ns - MIN(tracing_ns - MIN(others_ns, tracing_ns), exposed_ns);
+}
+
+/* This and the next return the traced time at stake. */
 static double sync_in_loop(const struct subject *subject, struct finding **list, size_t *count)
 {
     struct sites waits = gather(subject, weigh_wait);
     bool fetches = subject->fetches >= (double)waits.sum.calls / 2;
-    double ns = at_stake(subject, waits.sum.idle_ns, fetches ? FETCH_PCT : SYNC_PCT);
+    double ns = at_stake(subject, exposed_ns_of(subject, &waits), fetches ? FETCH_PCT : SYNC_PCT);
     struct finding finding = { "sync-in-loop", .title = "A loop keeps waiting for the GPU." };
 
     /* Otherwise the copies themselves are the fault. */
@@ -266,7 +295,7 @@ static double sync_in_loop(const struct subject *subject, struct finding **list,
         report(subject, &finding, ns, list, count);
     }
     free(waits.list);
-    return (double)finding.stake_ns;
+    return finding.is_problem ? ns : 0;
 }
 
 /* A caching allocator that is still growing frees nothing. */
@@ -299,7 +328,7 @@ static double alloc_in_loop(const struct subject *subject, struct finding **list
     }
     free(allocations.list);
     free(frees.list);
-    return (double)finding.stake_ns;
+    return finding.is_problem ? ns : 0;
 }
 
 /* One for each process. The caller frees them. */
@@ -317,6 +346,10 @@ static struct subject *make_subjects(struct profile *profile)
         subject->steady.kernel_ns = host_sum(subject->steady.kernel_ns, activity->kernel_ns);
         subject->steady.copy_only_ns =
             host_sum(subject->steady.copy_only_ns, activity->copy_only_ns);
+        subject->steady.short_gap_ns =
+            host_sum(subject->steady.short_gap_ns, activity->short_gap_ns);
+        subject->whole_kernel_ns =
+            host_sum(subject->whole_kernel_ns, job_activity_extrapolated(activity).kernel_ns);
         subject->fetches += (double)activity->copies[RECORD_COPY_TO_HOST].count;
     }
     for (size_t i = 0; i < profile->kernel_count; i++) {
@@ -341,6 +374,7 @@ static struct subject *make_subjects(struct profile *profile)
         subjects[i].profile = profile;
         subjects[i].process = i;
         steady->span_ns -= MIN(profile->processes[i].startup_ns, steady->span_ns);
+        steady->span_ns -= MIN(job_measured_tracing_ns(profile, i), steady->span_ns);
         steady->span_ns = MAX(steady->span_ns, steady->kernel_ns);
     }
     return subjects;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/model/job.h"
 #include "analysis/util/memory.h"
 
 static void add_activity(struct job_activity *sum, const struct job_activity *more)
@@ -15,7 +16,6 @@ static void add_activity(struct job_activity *sum, const struct job_activity *mo
     sum->copy_only_ns += more->copy_only_ns;
     sum->short_gap_ns += more->short_gap_ns;
     sum->long_gap_ns += more->long_gap_ns;
-    sum->untraced_ns += more->untraced_ns;
     sum->held_ns = sum->held_ns < 0 || more->held_ns < 0 ? -1 : (int64_t)MIN(held_ns, INT64_MAX);
     for (size_t kind = 0; kind < RECORD_COPY_KIND_COUNT; kind++) {
         sum->copies[kind].count += more->copies[kind].count;
@@ -78,7 +78,10 @@ void overview_init(struct overview *overview, const struct profile *profile)
     kernel_sums_init(&overview->sums, profile);
     overview->ranks = ranks_compare(profile, &overview->sums);
     for (size_t i = 0; i < profile->activity_count; i++) {
-        add_activity(&overview->activity, &profile->activities[i]);
+        struct job_activity whole = job_activity_extrapolated(&profile->activities[i]);
+
+        add_activity(&overview->activity, &whole);
+        overview->untraced_ns += profile->activities[i].untraced_ns;
         overview->span_count += profile->activities[i].span_ns > 0;
     }
     for (size_t i = 0, count = findings_ranked_count(&overview->sums); i < count; i++)

@@ -9,9 +9,10 @@ struct overview {
     struct kernel_sums sums;
     struct ranks ranks;
 
-    /* The sum of the activities. Its held time is unknown if that of any is. */
+    /* The sum of the activities, extrapolated. Its held time is unknown if that of any is. */
     struct job_activity activity;
-    size_t span_count; /* of those in which a kernel was timed */
+    uint64_t untraced_ns; /* the part of its span for which that was needed */
+    size_t span_count;    /* of those in which a kernel was timed */
 
     /* Kernel time by verdict, most first. */
     struct overview_bound {

@@ -4,6 +4,7 @@
 
 #include "analysis/findings/host_rules.h"
 #include "analysis/findings/rules.h"
+#include "analysis/model/job.h"
 
 #define GAP_PCT          30 /* of the time that the GPU is busy or between launches */
 #define COPY_PCT         30
@@ -15,7 +16,9 @@
 struct tally {
     struct profile *profile;
     const struct job_activity *activity;
-    double active_ns;  /* long gaps are the program's other work, or warptop's */
+    struct job_activity whole; /* that, extrapolated */
+    double active_ns;  /* of the whole; long gaps are the program's other work, or warptop's */
+    double tracing_ns; /* as measured; or 0 */
     double exposed_ns; /* the idle time that a finding puts down to waits or allocation */
     double launches;
     double graph_launches;
@@ -33,10 +36,18 @@ static void place_at(struct profile *profile, const struct profile_kernel *kerne
     evidence_deinit(&evidence);
 }
 
+static double active_ns(const struct job_activity *activity)
+{
+    return (double)activity->kernel_ns + (double)activity->copy_only_ns +
+           (double)activity->short_gap_ns;
+}
+
 static uint64_t launch_bound(const struct tally *tally, struct finding *finding)
 {
-    double gap_ns = (double)tally->activity->short_gap_ns - tally->exposed_ns;
-    double gap_pct = 100 * gap_ns / tally->active_ns;
+    const struct job_activity *traced = tally->activity;
+    /* All of the trace's cost is taken to be in the gaps, though some is in the kernels. */
+    double gap_ns = (double)traced->short_gap_ns - tally->tracing_ns - tally->exposed_ns;
+    double gap_pct = 100 * gap_ns / fmax(active_ns(traced) - tally->tracing_ns, 1);
     double mean_ns = tally->kernel_ns / tally->launches;
 
     if (!(gap_pct >= GAP_PCT && tally->launches >= MANY_LAUNCHES && mean_ns < SHORT_KERNEL_NS))
@@ -45,9 +56,10 @@ static uint64_t launch_bound(const struct tally *tally, struct finding *finding)
     finding->title = "The GPU waits between short launches.";
     finding->evidence = rule_printf(
         tally,
-        "Kernels average %s, and the gaps between them are %s of the active time; tracing widens "
-        "them a little. The most launched is %s, %s times.",
+        "Kernels average %s, and the gaps between them are %s of the active time%s. The most "
+        "launched is %s, %s times.",
         text_figure(mean_ns, METRIC_UNIT_NS).text, rule_pct(gap_pct).text,
+        tally->tracing_ns > 0 ? ", without the measured cost of tracing" : "; tracing widens them",
         tally->profile->functions[tally->most_launched->function].label,
         text_count(tally->most_launched->launches).text);
     finding->advice =
@@ -58,12 +70,13 @@ static uint64_t launch_bound(const struct tally *tally, struct finding *finding)
     finding->check = "The GPU should be busy for more of the time. Time the whole "
                      "program, without warptop.";
     host_rules_place(tally->profile, tally->activity->process, HOST_RULES_LAUNCHES, finding);
-    return (uint64_t)fmin(gap_ns, 0x1p62);
+    return (uint64_t)fmin(
+        gap_ns * ((double)tally->whole.kernel_ns / (double)MAX(traced->kernel_ns, 1)), 0x1p62);
 }
 
 static uint64_t copy_bound(const struct tally *tally, struct finding *finding)
 {
-    const struct job_activity *activity = tally->activity;
+    const struct job_activity *activity = &tally->whole;
     const struct record_copies *up = &activity->copies[RECORD_COPY_TO_DEVICE];
     const struct record_copies *down = &activity->copies[RECORD_COPY_TO_HOST];
     double count = (double)up->count + (double)down->count;
@@ -125,13 +138,12 @@ static struct tally *count_launches(struct profile *profile)
 
     for (size_t i = 0; i < count; i++) {
         const struct job_activity *activity = &profile->activities[i];
+        struct job_activity whole = job_activity_extrapolated(activity);
+        uint64_t tracing_ns = job_measured_tracing_ns(profile, activity->process);
 
-        tallies[i] = (struct tally){
-            .profile = profile,
-            .activity = activity,
-            .active_ns = (double)activity->kernel_ns + (double)activity->copy_only_ns +
-                         (double)activity->short_gap_ns,
-        };
+        whole.span_ns -= MIN(tracing_ns, whole.span_ns);
+        tallies[i] = (struct tally){ profile, activity, whole, active_ns(&whole),
+                                     .tracing_ns = (double)tracing_ns };
     }
     qsort(tallies, count, sizeof *tallies, compare_owners);
     for (size_t i = 0; i < profile->kernel_count; i++) {
@@ -169,7 +181,7 @@ void program_rules_apply(struct profile *profile, struct finding **list, size_t 
             struct finding finding = { .id = program_rules[rule].id, .is_problem = true };
 
             finding.stake_ns = program_rules[rule].test(&tallies[i], &finding);
-            speedup_of_program(tallies[i].activity, (double)finding.stake_ns, &finding);
+            speedup_of_program(&tallies[i].whole, (double)finding.stake_ns, &finding);
             if (finding.stake_ns > worst.stake_ns)
                 worst = finding;
         }

@@ -117,8 +117,8 @@ void speedup_of_kernel(const struct evidence *evidence, const struct speedup_men
 void speedup_of_program(const struct job_activity *activity, double saved_ns,
                         struct finding *finding)
 {
-    uint64_t unknown_ns = activity->untraced_ns + (uint64_t)MAX(activity->held_ns, 0);
-    uint64_t span_ns = activity->span_ns - MIN(unknown_ns, activity->span_ns);
+    uint64_t held_ns = (uint64_t)MAX(activity->held_ns, 0);
+    uint64_t span_ns = activity->span_ns - MIN(held_ns, activity->span_ns);
     /* The kernels take as long as before. Copies before the first of them are not in the span. */
     double left_ns = fmax((double)span_ns - saved_ns, (double)activity->kernel_ns);
 

@@ -28,7 +28,7 @@ void speedup_of_kernel(const struct evidence *evidence, const struct speedup_men
                        struct finding *finding);
 
 /* Completes a finding about the whole program, given the time that its mend would take out of an
- * activity's span. */
+ * activity's span. The activity has no untraced time. */
 void speedup_of_program(const struct job_activity *activity, double saved_ns,
                         struct finding *finding);
 

@@ -11,12 +11,13 @@
 /* In place of a profile_kernel's id. An id may also lead nowhere: --kernel hides rows. */
 #define JOB_NO_KERNEL UINT64_MAX
 
-/* What an event is: an enum record_copy_kind, or one of these. The last three are the host's. */
+/* What an event is: an enum record_copy_kind, or one of these. The last four are the host's. */
 enum {
     JOB_KERNEL = RECORD_COPY_KIND_COUNT,
     JOB_RANGE,
     JOB_WAIT,
     JOB_HOLD,
+    JOB_PAUSE,
     JOB_KIND_COUNT,
 };
 extern const char *const job_kind_names[JOB_KIND_COUNT];  /* as in JSON: "to_device" */
@@ -48,8 +49,11 @@ struct job_activity {
     uint64_t copy_only_ns;
     uint64_t short_gap_ns; /* idle, in gaps under RECORD_SHORT_GAP_NS: the cost of launching */
     uint64_t long_gap_ns;  /* idle for longer: the program's other work, or warptop holding it */
-    uint64_t untraced_ns;  /* not known: --overhead had the kernel trace paused */
+    uint64_t untraced_ns;  /* the kernel trace was paused */
     int64_t held_ns;       /* the part of long_gap_ns in which warptop held it; -1 if unknown */
+    /* Estimates of the first two within untraced_ns. The first is 0 only if neither is known. */
+    uint64_t untraced_kernel_ns;
+    uint64_t untraced_copy_ns;
     struct record_copies copies[RECORD_COPY_KIND_COUNT]; /* those outside the span too */
 
     uint64_t events_start_ns; /* CLOCK_REALTIME */
@@ -83,14 +87,16 @@ struct job_range {
     const char *domain; /* NULL for the default one */
     bool folded;        /* stands for a range's children past RECORD_MAX_RANGE_CHILDREN */
     uint32_t depth;     /* 0 for an outermost one; what is within a range follows it directly */
-    uint64_t launches;  /* these two include the ranges within it */
+    uint64_t launches;  /* these three include the ranges within it */
     uint64_t total_ns;
+    uint64_t untraced_ns; /* the estimated part of that */
 
     /* What was launched with this as the innermost range; most GPU time first. */
     struct job_share {
         uint64_t kernel;
         uint64_t launches;
         uint64_t total_ns;
+        uint64_t untraced_launches, untraced_ns; /* parts of those two */
     } * kernels;
     size_t kernel_count;
 

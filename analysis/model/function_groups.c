@@ -61,6 +61,7 @@ struct function_group function_group_of_row(const struct profile *profile,
         .row_count = 1,
         .undercounted = job_undercount(profile, kernel),
         .estimated = kernel->untraced_launches > 0,
+        .count_is_estimated = job_count_is_estimated(kernel),
         .time_pct = kernel->metrics[METRIC_TIME_PCT],
         .total_ns = kernel->total_ns,
         .launches = kernel->launches,
@@ -80,6 +81,7 @@ static void add_row(struct function_group *group, const struct profile *profile,
         profile->functions[kernel->function].form != profile->functions[first->function].form;
     group->undercounted |= row.undercounted;
     group->estimated |= row.estimated;
+    group->count_is_estimated |= row.count_is_estimated;
     if (group->row_count == 1)
         group->time_pct = row.time_pct;
     else

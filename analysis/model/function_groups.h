@@ -12,7 +12,8 @@ struct function_group {
     bool spread;    /* over several processes or GPUs */
     bool has_forms; /* of different code */
     bool undercounted;
-    bool estimated; /* launches and total_ns include untraced launches */
+    bool estimated; /* total_ns includes untraced launches */
+    bool count_is_estimated;
     struct reading time_pct;
     uint64_t total_ns;
     uint64_t launches;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/model/job.h"
 #include "analysis/util/memory.h"
 
 static void add_part(struct idle_cause *cause, const struct host_site *site, uint64_t idle_ns,
@@ -25,13 +26,27 @@ static void add_site(struct idle_cause *causes, const struct host_site *site)
 static void add_activity(struct idle_causes *idle, const struct job_activity *activity)
 {
     uint64_t held_ns = MIN((uint64_t)MAX(activity->held_ns, 0), activity->long_gap_ns);
-    uint64_t unknown_ns = MIN(host_sum(held_ns, activity->untraced_ns), activity->span_ns);
+    uint64_t span_ns = activity->span_ns - MIN(activity->untraced_ns, activity->span_ns);
 
-    idle->span_ns = host_sum(idle->span_ns, activity->span_ns);
+    idle->span_ns = host_sum(idle->span_ns, span_ns);
+    idle->is_partly_traced |= activity->untraced_ns > 0;
     idle->held_ns = host_sum(idle->held_ns, held_ns);
-    idle->known_ns = host_sum(idle->known_ns, activity->span_ns - unknown_ns);
+    idle->known_ns = host_sum(idle->known_ns, span_ns - MIN(held_ns, span_ns));
     idle->idle_ns =
         host_sum(idle->idle_ns, host_sum(activity->short_gap_ns, activity->long_gap_ns - held_ns));
+}
+
+static void add_activities(struct idle_causes *idle, const struct profile *profile)
+{
+    struct idle_causes whole = { 0 };
+
+    for (size_t i = 0; i < profile->activity_count; i++) {
+        struct job_activity extrapolated = job_activity_extrapolated(&profile->activities[i]);
+
+        add_activity(idle, &profile->activities[i]);
+        add_activity(&whole, &extrapolated);
+    }
+    idle->whole_pct = MIN(100 * (double)whole.idle_ns / (double)MAX(whole.known_ns, 1), 100);
 }
 
 static int compare_causes(const void *left, const void *right)
@@ -53,8 +68,7 @@ bool idle_causes_init(struct idle_causes *idle, const struct profile *profile)
         for (size_t k = 0; k < profile->host_functions[i].site_count; k++)
             add_site(idle->causes, &profile->host_functions[i].sites[k]);
     }
-    for (size_t i = 0; i < profile->activity_count; i++)
-        add_activity(idle, &profile->activities[i]);
+    add_activities(idle, profile);
 
     idle->unexplained_ns = idle->idle_ns;
     for (struct idle_cause *cause = idle->causes; cause < idle->causes + RECORD_CAUSE_COUNT;

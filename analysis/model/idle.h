@@ -4,9 +4,11 @@
 #include "analysis/model/profile.h"
 
 struct idle_causes {
-    uint64_t span_ns;
+    uint64_t span_ns; /* less untraced time, whose gaps have no cause */
+    bool is_partly_traced;
+    double whole_pct;  /* idle, of all time that is not held; an estimate, if partly traced */
     uint64_t held_ns;  /* idle too, but warptop's doing, and in no other figure here */
-    uint64_t known_ns; /* the span, less held and untraced time */
+    uint64_t known_ns; /* the span, less held time */
     uint64_t idle_ns;
     uint64_t unexplained_ns; /* of that; with the causes' it adds up to it */
 

@@ -24,6 +24,7 @@ const char *const job_kind_names[JOB_KIND_COUNT] = {
     [JOB_RANGE] = "range",
     [JOB_WAIT] = "wait",
     [JOB_HOLD] = "hold",
+    [JOB_PAUSE] = "untraced",
 };
 
 const char *const job_kind_titles[JOB_KIND_COUNT] = {
@@ -36,19 +37,33 @@ const char *const job_kind_titles[JOB_KIND_COUNT] = {
     [JOB_RANGE] = "ranges",
     [JOB_WAIT] = "waiting",
     [JOB_HOLD] = "held",
+    [JOB_PAUSE] = "untraced",
 };
 
-double job_tracing_pct(const struct profile *profile)
+struct job_tracing job_tracing(const struct profile *profile)
 {
-    double most = 0;
+    struct job_tracing tracing = { 0 };
 
     for (size_t i = 0; i < profile->process_count; i++) {
         const struct profile_process *process = &profile->processes[i];
+        double pct = 100 * (double)process->tracing_ns / (double)MAX(process->elapsed_ns, 1);
 
-        if (process->elapsed_ns && (double)process->tracing_ns > most * (double)process->elapsed_ns)
-            most = (double)process->tracing_ns / (double)process->elapsed_ns;
+        if (process->tracing_measured && pct < 100) {
+            tracing.is_measured = true;
+            tracing.time_pct = MAX(tracing.time_pct, pct);
+        } else {
+            tracing.may_be_notable |= pct > JOB_NOTABLE_TRACING_PCT;
+        }
     }
-    return most < 1 ? 100 * most : 100;
+    tracing.slowdown_pct = 100 * tracing.time_pct / (100 - tracing.time_pct);
+    return tracing;
+}
+
+uint64_t job_measured_tracing_ns(const struct profile *profile, size_t process)
+{
+    return process < profile->process_count && profile->processes[process].tracing_measured
+               ? profile->processes[process].tracing_ns
+               : 0;
 }
 
 bool job_is_partly_traced(const struct profile *profile)
@@ -68,9 +83,61 @@ double job_traced_pct(const struct profile *profile)
     return 100 * (1 - MIN(most, 1));
 }
 
-uint64_t job_traced_kernel_ns(const struct profile *profile)
+bool job_ranges_are_traced_only(const struct profile *profile)
 {
-    return profile->kernel_ns - MIN(profile->untraced_kernel_ns, profile->kernel_ns);
+    return job_is_partly_traced(profile) && !profile->ranges_hold_untraced;
+}
+
+uint64_t job_ranged_kernel_ns(const struct profile *profile)
+{
+    uint64_t lacking_ns = profile->ranges_hold_untraced ? 0 : profile->untraced_kernel_ns;
+
+    return profile->kernel_ns - MIN(lacking_ns, profile->kernel_ns);
+}
+
+static void move_time(uint64_t *from_ns, uint64_t *to_ns, double wanted_ns)
+{
+    uint64_t ns = wanted_ns < (double)*from_ns ? (uint64_t)wanted_ns : *from_ns;
+
+    *from_ns -= ns;
+    *to_ns += ns;
+}
+
+/* The traced time holds all of start-up, so it is no fair sample of the rest. Counted launches are:
+ * they bring their kernels' time and their gaps, and what is left was idle. */
+struct job_activity job_activity_extrapolated(const struct job_activity *activity)
+{
+    struct job_activity whole = *activity;
+    double kernel_ns = (double)activity->untraced_kernel_ns;
+    double copy_ns = (double)activity->untraced_copy_ns;
+
+    if (!activity->untraced_kernel_ns) {
+        double traced_ns = (double)activity->span_ns - (double)activity->untraced_ns;
+        double times = (double)activity->untraced_ns / MAX(traced_ns, 1);
+
+        kernel_ns = times * (double)activity->kernel_ns;
+        copy_ns = times * (double)activity->copy_only_ns;
+    }
+    move_time(&whole.untraced_ns, &whole.kernel_ns, kernel_ns);
+    move_time(&whole.untraced_ns, &whole.copy_only_ns, copy_ns);
+    move_time(&whole.untraced_ns, &whole.short_gap_ns,
+              (double)activity->short_gap_ns * kernel_ns / (double)MAX(activity->kernel_ns, 1));
+    whole.long_gap_ns += whole.untraced_ns;
+    whole.untraced_ns = whole.untraced_kernel_ns = whole.untraced_copy_ns = 0;
+    return whole;
+}
+
+bool job_count_is_estimated(const struct profile_kernel *kernel)
+{
+    return kernel->untraced_launches > kernel->counted_launches;
+}
+
+bool job_any_count_is_estimated(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->kernel_count; i++)
+        if (job_count_is_estimated(&profile->kernels[i]))
+            return true;
+    return false;
 }
 
 const struct job_activity *job_activity_of(const struct profile *profile,
@@ -135,6 +202,14 @@ uint64_t job_untimed(const struct profile_kernel *kernel)
         kernel->timed_launches + kernel->capture.launches + kernel->untraced_launches;
 
     return kernel->launches > accounted ? kernel->launches - accounted : 0;
+}
+
+void job_share_add(struct job_share *sum, const struct job_share *more)
+{
+    sum->launches += more->launches;
+    sum->total_ns += more->total_ns;
+    sum->untraced_launches += more->untraced_launches;
+    sum->untraced_ns += more->untraced_ns;
 }
 
 size_t job_range_end(const struct profile *profile, size_t range)

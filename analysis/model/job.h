@@ -4,21 +4,39 @@
 
 #include "analysis/model/profile.h"
 
-/* Tracing that adds more than this to a program's time is worth saying. */
+/* Tracing that takes more than this of a program's time is worth saying. */
 #define JOB_NOTABLE_TRACING_PCT 5.0
 
-/* The largest share of a process's time that tracing itself took, as the collector estimates it. */
-double job_tracing_pct(const struct profile *profile);
+/* What tracing cost, beyond what CUPTI does while the trace is paused. */
+struct job_tracing {
+    bool is_measured;    /* in any process; the next two are of the one where it was most */
+    double time_pct;     /* of the process's time */
+    double slowdown_pct; /* of the rest of that */
+    bool may_be_notable; /* in a process where it was not measured */
+} job_tracing(const struct profile *profile);
 
-/* Whether --overhead has paused the trace of any process, and the least share of its time that any
- * was traced for. */
+/* What a process's tracing was measured to take, or 0. */
+uint64_t job_measured_tracing_ns(const struct profile *profile, size_t process);
+
+/* Whether the trace of any process was paused, and the least share of its time that any was traced
+ * for. */
 bool job_is_partly_traced(const struct profile *profile);
 double job_traced_pct(const struct profile *profile);
 
-/* The GPU time of traced launches, which are all that ranges hold. */
-uint64_t job_traced_kernel_ns(const struct profile *profile);
+/* Whether ranges lack some launches for being untraced, and the GPU time that they can hold. */
+bool job_ranges_are_traced_only(const struct profile *profile);
+uint64_t job_ranged_kernel_ns(const struct profile *profile);
 
-/* After a count or a total that includes untraced launches. */
+void job_share_add(struct job_share *sum, const struct job_share *more);
+
+/* The activity with its untraced time shared among the other parts. untraced_ns is then 0. */
+struct job_activity job_activity_extrapolated(const struct job_activity *activity);
+
+/* Whether the count of a row's launches is an estimate, or that of any row. */
+bool job_count_is_estimated(const struct profile_kernel *kernel);
+bool job_any_count_is_estimated(const struct profile *profile);
+
+/* After a count or a time that is an estimate. */
 #define JOB_ESTIMATE_MARK "e"
 
 /* After a count that may be too low. */

@@ -50,8 +50,10 @@ static struct reading mean_of(const struct kernel_sum *sum, const struct profile
             continue;
         if (mean.source == READING_UNKNOWN || own->source == READING_MIXED)
             mean = *own;
-        launches += (double)kernel->timed_launches;
-        total_ns += (double)kernel->timed_launches * own->value;
+
+        double own_launches = (double)kernel->timed_launches + (double)kernel->untraced_launches;
+        launches += own_launches;
+        total_ns += own_launches * own->value;
         mean.value = total_ns / launches;
     }
     return mean;
@@ -66,6 +68,7 @@ static void add_up(struct kernel_sum *sum, const struct profile *profile)
         sum->total_ns += kernel->total_ns;
         sum->undercounted |= job_undercount(profile, kernel) != NULL;
         sum->estimated |= kernel->untraced_launches > 0;
+        sum->count_is_estimated |= job_count_is_estimated(kernel);
         if (sum->time_pct.source == READING_UNKNOWN)
             sum->time_pct = kernel->metrics[METRIC_TIME_PCT];
         else

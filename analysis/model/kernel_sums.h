@@ -22,7 +22,8 @@ struct kernel_sum {
     struct reading time_pct;
     struct reading mean_ns;
     bool undercounted;
-    bool estimated;
+    bool estimated; /* total_ns includes untraced launches */
+    bool count_is_estimated;
 };
 
 /* Both lists have most GPU time first. */

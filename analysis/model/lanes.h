@@ -1,5 +1,5 @@
 /* lanes.h: an activity's events as lanes of equal cells: one for each depth of range, for the
- * host's waits, for warptop's holds, and for each stream. */
+ * host's waits, for warptop's holds and pauses, and for each stream. */
 #pragma once
 
 #include "analysis/model/activity.h"

@@ -48,8 +48,8 @@ struct profile_process {
     const char *label; /* tells it from the profile's other processes: "rank 3", "pid 4121" */
     const char *command;
     uint64_t elapsed_ns;  /* these four are of its whole run */
-    uint64_t tracing_ns;  /* an estimate of what tracing added to that */
-    uint64_t untraced_ns; /* the part of it in which --overhead had the kernel trace paused */
+    uint64_t tracing_ns;  /* what tracing added to that; only nominal, unless it is measured */
+    uint64_t untraced_ns; /* the part of it in which the kernel trace was paused */
     uint64_t lost_records;
     struct record_warmup warmup; /* once it has ended, the first three of those begin there */
     uint64_t startup_ns;         /* of its GPUs' idle time, what a longer run would not repeat */
@@ -58,6 +58,7 @@ struct profile_process {
         PROFILE_ENDED,
         PROFILE_CUT_SHORT, /* it died without warning, so its last launches may be missing */
     } state;
+    bool tracing_measured;  /* from its rate of launching, traced and untraced */
     bool stopped;           /* collection did, while the process went on */
     const char *problem;    /* why collection is off or incomplete, with the remedy; or NULL */
     const char *cupti_path; /* or NULL */
@@ -132,7 +133,8 @@ struct profile_kernel {
     uint64_t timed_launches;
     uint64_t graph_launches;
     uint64_t overlapped_launches; /* those that shared the GPU with another kernel or a copy */
-    uint64_t untraced_launches;   /* with any, launches and total_ns are estimates */
+    uint64_t untraced_launches;   /* with any, total_ns and the mean are estimates */
+    uint64_t counted_launches;    /* of those; with any others, so is launches */
     uint64_t total_ns; /* of the timed launches, and of captured and untraced ones at their mean */
     uint64_t untraced_ns; /* the untraced launches' part of that */
     uint64_t min_ns;
@@ -148,7 +150,7 @@ struct profile_kernel {
     struct profile_stalls stalls; /* of this shape alone, or unknown; see profile_kernel_stalls */
     struct profile_capture capture;
 
-    /* Of its traced launches in the whole run, most GPU time first; see call_sites.h. */
+    /* Of its launches in the whole run, most GPU time first; see call_sites.h. */
     struct call_share *stacks;
     size_t stack_count;
     const struct emulate_launch *launch; /* with its recorded parameters; or NULL */
@@ -159,6 +161,7 @@ struct profile {
     uint64_t elapsed_ns;
     uint64_t kernel_ns;          /* of every kernel, those that a filter hides included */
     uint64_t untraced_kernel_ns; /* the part of that which is estimated for untraced launches */
+    bool ranges_hold_untraced;   /* launches; in a run of 0.1.0 they do not */
     uint64_t held_ns;
     uint64_t longest_hold_ns;
     uint64_t lost_records;

@@ -1,5 +1,6 @@
 #include "analysis/model/scope.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,13 +45,14 @@ static void keep_shares(struct profile *narrow, struct job_range *range, bool wa
     size_t count = wanted ? range->kernel_count : 0;
 
     range->kernels = profile_array(narrow, count, sizeof *shares);
-    range->kernel_count = range->launches = range->total_ns = 0;
+    range->kernel_count = range->launches = range->total_ns = range->untraced_ns = 0;
     for (size_t i = 0; i < count; i++) {
         if (!profile_find_kernel(narrow, shares[i].kernel))
             continue;
         range->kernels[range->kernel_count++] = shares[i];
         range->launches += shares[i].launches;
         range->total_ns += shares[i].total_ns;
+        range->untraced_ns += shares[i].untraced_ns;
     }
 }
 
@@ -96,9 +98,11 @@ static void recount_ranges(struct profile *narrow, const bool *wanted, const boo
         keep_times(narrow, range, !wanted || wanted[i], processes);
         range->launches += inner[range->depth + 1].launches;
         range->total_ns += inner[range->depth + 1].total_ns;
+        range->untraced_ns += inner[range->depth + 1].untraced_ns;
         inner[range->depth + 1] = (struct job_share){ 0 };
         inner[range->depth].launches += range->launches;
         inner[range->depth].total_ns += range->total_ns;
+        inner[range->depth].untraced_ns += range->untraced_ns;
     }
     drop_empty_ranges(narrow);
     free(inner);
@@ -154,34 +158,38 @@ static void mix(enum reading_source *source, const char **why, const char *reaso
     }
 }
 
-/* Ranges and stacks hold traced launches only. */
+/* For ranges that hold traced launches only. */
 static void drop_untraced(const struct profile *whole, struct profile_kernel *kernel)
 {
-    uint64_t traced_ns = job_traced_kernel_ns(whole);
+    uint64_t traced_ns = job_ranged_kernel_ns(whole);
 
     kernel->launches -= MIN(kernel->untraced_launches, kernel->launches);
     kernel->graph_launches = MIN(kernel->graph_launches, kernel->launches);
     kernel->total_ns -= MIN(kernel->untraced_ns, kernel->total_ns);
-    kernel->untraced_launches = kernel->untraced_ns = 0;
+    kernel->untraced_launches = kernel->counted_launches = kernel->untraced_ns = 0;
     if (whole->untraced_kernel_ns && traced_ns)
         kernel->metrics[METRIC_TIME_PCT].value = 100 * (double)kernel->total_ns / (double)traced_ns;
 }
 
-static void cut_down(const struct profile *whole, struct job_share part, const char *why_mixed,
+/* whole_ns is what its share of the time is of. */
+static void cut_down(uint64_t whole_ns, struct job_share part, const char *why_mixed,
                      struct profile_kernel *kernel)
 {
     struct reading *mean = &kernel->metrics[METRIC_MEAN_NS];
-    uint64_t traced_ns = job_traced_kernel_ns(whole);
-    bool all_timed = kernel->timed_launches == kernel->launches;
+    uint64_t untraced = MIN(part.untraced_launches, part.launches);
+    bool all_timed = kernel->timed_launches + kernel->untraced_launches == kernel->launches;
     bool all_in_graphs = kernel->graph_launches == kernel->launches;
 
     kernel->launches = part.launches;
     kernel->total_ns = part.total_ns;
     kernel->graph_launches = all_in_graphs ? part.launches : 0;
-    if (all_timed || kernel->timed_launches > part.launches)
-        kernel->timed_launches = part.launches;
+    kernel->counted_launches = job_count_is_estimated(kernel) ? 0 : untraced;
+    kernel->untraced_launches = untraced;
+    kernel->untraced_ns = MIN(part.untraced_ns, part.total_ns);
+    if (all_timed || kernel->timed_launches > part.launches - untraced)
+        kernel->timed_launches = part.launches - untraced;
     kernel->metrics[METRIC_TIME_PCT].value =
-        traced_ns ? 100 * (double)part.total_ns / (double)traced_ns : 0;
+        whole_ns ? 100 * (double)part.total_ns / (double)whole_ns : 0;
     if (all_timed)
         mean->value = (double)part.total_ns / (double)part.launches;
     for (enum metric_id id = 0; id < METRIC_COUNT; id++) {
@@ -213,8 +221,7 @@ static struct job_share *sum_chosen(const struct profile *whole, bool *wanted)
 
             if (!kernel)
                 continue;
-            parts[kernel - whole->kernels].launches += range->kernels[k].launches;
-            parts[kernel - whole->kernels].total_ns += range->kernels[k].total_ns;
+            job_share_add(&parts[kernel - whole->kernels], &range->kernels[k]);
         }
     }
     return parts;
@@ -222,15 +229,13 @@ static struct job_share *sum_chosen(const struct profile *whole, bool *wanted)
 
 /* Gives it a row with only that part of its launches, and returns it; or NULL if the part is empty.
  */
-static struct profile_kernel *add_part(struct profile *narrow, const struct profile *whole,
+static struct profile_kernel *add_part(struct profile *narrow, uint64_t whole_ns,
                                        struct profile_kernel kernel, struct job_share part,
                                        const char *why_mixed)
 {
     struct profile_stalls *stalls = &narrow->functions[kernel.function].stalls;
-
-    drop_untraced(whole, &kernel);
-
     bool partial = part.launches < kernel.launches;
+
     if (partial) {
         mix(&stalls->source, &stalls->why, why_mixed);
         mix(&kernel.stalls.source, &kernel.stalls.why, why_mixed);
@@ -238,7 +243,7 @@ static struct profile_kernel *add_part(struct profile *narrow, const struct prof
     if (!part.launches)
         return NULL;
     if (partial)
-        cut_down(whole, part, why_mixed, &kernel);
+        cut_down(whole_ns, part, why_mixed, &kernel);
     narrow->kernels[narrow->kernel_count] = kernel;
     return &narrow->kernels[narrow->kernel_count++];
 }
@@ -259,11 +264,14 @@ struct profile *scope_ranges(const struct profile *whole, const bool *chosen, co
     struct job_share *parts = sum_chosen(whole, wanted);
 
     for (size_t i = 0; i < whole->kernel_count; i++) {
-        const struct profile_kernel *row = &whole->kernels[i];
-        struct profile_kernel *kept =
-            add_part(narrow, whole, *row, parts[i], "it covers launches outside the range too");
+        struct profile_kernel row = whole->kernels[i];
 
-        if (kept && kept->launches + row->untraced_launches < row->launches)
+        if (!whole->ranges_hold_untraced)
+            drop_untraced(whole, &row);
+
+        struct profile_kernel *kept = add_part(narrow, job_ranged_kernel_ns(whole), row, parts[i],
+                                               "it covers launches outside the range too");
+        if (kept && kept->launches < row.launches)
             forget_callers(kept);
     }
     narrow->by_range = true;
@@ -282,14 +290,13 @@ struct profile *scope_caller(const struct profile *whole, enum callers_order ord
 
     size_t index = callers_find(&callers, id);
     for (size_t i = 0; i < whole->kernel_count; i++) {
-        struct profile_kernel row = whole->kernels[i], traced = row;
+        struct profile_kernel row = whole->kernels[i];
         struct job_share part = { 0 };
         size_t count = 0;
 
-        drop_untraced(whole, &traced);
         row.stacks = NULL;
         row.stack_count = 0;
-        call_sites_add_row(&traced, &row.stacks, &count);
+        call_sites_add_row(&whole->kernels[i], &row.stacks, &count);
         for (size_t k = 0; k < count; k++) {
             if (!callers_hold(&callers, index, row.stacks[k].frame))
                 continue;
@@ -298,7 +305,15 @@ struct profile *scope_caller(const struct profile *whole, enum callers_order ord
             row.stacks[row.stack_count++] = row.stacks[k];
         }
         profile_take(narrow, row.stacks);
-        add_part(narrow, whole, row, part, "it covers other callers' launches too");
+
+        /* How many of them went untraced is not recorded by caller, so their count is no more than
+         * an estimate. */
+        double untraced_share =
+            fmin((double)row.untraced_launches / (double)MAX(row.launches, 1), 1);
+        part.untraced_launches = (uint64_t)ceil(untraced_share * (double)part.launches);
+        part.untraced_ns = (uint64_t)(untraced_share * (double)part.total_ns);
+        row.counted_launches = part.launches < row.launches ? 0 : row.counted_launches;
+        add_part(narrow, whole->kernel_ns, row, part, "it covers other callers' launches too");
     }
     narrow->by_range = true;
     narrow->range_count = 0;

@@ -170,17 +170,20 @@ static void write_job(struct page *page)
     for (size_t i = 0; i < profile->failure_count; i++)
         refused += (double)profile->failures[i].count;
     write_single(page, "refused_launches_total", "Launches that the driver refused.", refused);
-    write_single(page, "tracing_ratio", "The largest share of a process's time that tracing took.",
-                 job_tracing_pct(profile) / 100);
+    if (job_tracing(profile).is_measured)
+        write_single(page, "tracing_ratio",
+                     "The largest share of a process's time that tracing was measured to take.",
+                     job_tracing(profile).time_pct / 100);
     if (job_is_partly_traced(profile))
         write_single(page, "traced_ratio", "The least share of a process's time that was traced.",
                      job_traced_pct(profile) / 100);
     if (!profile->activity_count)
         return;
     for (size_t i = 0; i < profile->activity_count; i++) {
-        copy_only_ns += (double)profile->activities[i].copy_only_ns;
-        idle_ns += (double)profile->activities[i].short_gap_ns;
-        idle_ns += (double)profile->activities[i].long_gap_ns;
+        struct job_activity activity = job_activity_extrapolated(&profile->activities[i]);
+
+        copy_only_ns += (double)activity.copy_only_ns;
+        idle_ns += (double)activity.short_gap_ns + (double)activity.long_gap_ns;
     }
     write_single(page, "copy_only_seconds_total", "Time with a copy running and no kernel.",
                  copy_only_ns / 1e9);
@@ -226,7 +229,7 @@ static void write_totals(struct page *page)
     if (!job_is_partly_traced(page->profile))
         return;
     declare(page, "kernel_untraced_launches_total",
-            "Launches for which the kernel's count and GPU time are estimates.");
+            "Launches of the kernel whose GPU time is an estimate.");
     for (size_t i = 0; i < page->rows; i++)
         put(page, whole(kernels[i].untraced_launches), "%s", page->labels[i].text);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/recording/skipped_launches.h"
 #include "analysis/util/memory.h"
 
 static int compare_events(const void *left, const void *right)
@@ -44,6 +45,9 @@ static bool event_of(const struct process_state *state, uint64_t id_base,
                     : state->ranges.ranges[id].record.folded ? JOB_FOLDED_RANGES
                                                              : state->ranges.ranges[id].name;
         return ret->name != NULL;
+    case RECORD_INTERVAL_PAUSE:
+        ret->kind = JOB_PAUSE;
+        return true;
     default:
         ret->kind = interval->kind == RECORD_INTERVAL_WAIT ? JOB_WAIT : JOB_HOLD;
         return interval->kind < RECORD_INTERVAL_KIND_COUNT;
@@ -135,6 +139,15 @@ static void fill_times(const struct record_activity *record, struct job_activity
     memcpy(activity->copies, record->copies, sizeof activity->copies);
 }
 
+static void fill_untraced(const struct process_state *state, size_t ordinal,
+                          struct job_activity *activity)
+{
+    uint64_t left_ns = activity->untraced_ns;
+
+    activity->untraced_kernel_ns = take(&left_ns, MAX(skipped_launches_busy_ns(state, ordinal), 1));
+    activity->untraced_copy_ns = take(&left_ns, state->devices[ordinal]->activity.untraced_copy_ns);
+}
+
 void activity_add(const struct process_state *state, uint64_t id_base, size_t process,
                   const size_t *devices, struct profile *profile)
 {
@@ -148,6 +161,8 @@ void activity_add(const struct process_state *state, uint64_t id_base, size_t pr
         activity->process = process;
         activity->device = devices[ordinal];
         fill_times(&device->activity, activity);
+        if (activity->untraced_ns)
+            fill_untraced(state, ordinal, activity);
         fill_events(state, device, id_base, profile, activity);
         fill_history(state, device, id_base, profile, activity);
     }

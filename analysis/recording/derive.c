@@ -88,6 +88,7 @@ static void add_process(struct profile *profile, const struct process_state *sta
         .command = profile_text(profile, state->command),
         .elapsed_ns = process_state_now_ns(state) - record->start_ns,
         .tracing_ns = status->tracing_ns,
+        .tracing_measured = status->is_tracing_measured != 0,
         .untraced_ns = status->untraced_ns,
         .lost_records = status->lost_records,
         .warmup = status->warmup,
@@ -103,6 +104,7 @@ static void add_process(struct profile *profile, const struct process_state *sta
         profile->later_runs = state->later_runs.count;
         profile->later_runs_problem = profile_text(profile, state->later_runs_problem);
     }
+    profile->ranges_hold_untraced |= status->untraced_ns && status->ranges_hold_untraced;
     profile->held_ns += status->held_ns;
     profile->longest_hold_ns = MAX(profile->longest_hold_ns, status->longest_hold_ns);
     profile->lost_records += status->lost_records;
@@ -298,7 +300,7 @@ static void add_kernel(struct profile *profile, struct part *part, const struct 
     };
     exact_metrics_compute(&capture, profile, kernel);
     row_metrics_fit_l2_limit(kernel->metrics);
-    skipped_launches_add(row, profile, kernel);
+    skipped_launches_add(row, part->skipped_launches_scale, profile, kernel);
 }
 
 /* Adds a row with those that have joined it, if any has a launch in the window. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/recording/skipped_launches.h"
 #include "analysis/recording/stack_names.h"
 #include "analysis/util/memory.h"
 
@@ -259,9 +260,12 @@ void host_sites_add(const struct process_state *state, size_t process, struct pr
     size_t first_function = profile->host_function_count;
 
     for (size_t ordinal = 0; ordinal < RECORD_MAX_DEVICES; ordinal++) {
-        if (state->devices[ordinal])
-            source.kernel_ns =
-                host_sum(source.kernel_ns, state->devices[ordinal]->activity.kernel_ns);
+        const struct process_device *device = state->devices[ordinal];
+
+        if (device)
+            source.kernel_ns = host_sum(source.kernel_ns, device->activity.kernel_ns);
+        if (device && device->activity.untraced_ns)
+            source.kernel_ns = host_sum(source.kernel_ns, skipped_launches_busy_ns(state, ordinal));
     }
     add_functions(&source);
     profile->processes[process].startup_ns =

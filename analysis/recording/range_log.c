@@ -41,6 +41,8 @@ bool range_log_update(struct range_log *log, const struct record_range_row *tota
     size_t slot = recent->serial % RECENT_CHECKPOINTS;
     struct range_log_row *row;
 
+    if (totals->untraced_launches > totals->launches || totals->untraced_ns > totals->total_ns)
+        return false;
     HASH_FIND(hh, log->rows, totals, KEY_BYTES, row);
     if (!row) {
         if (totals->range >= log->count || HASH_COUNT(log->rows) >= MOST_ROWS)
@@ -51,8 +53,7 @@ bool range_log_update(struct range_log *log, const struct record_range_row *tota
     }
     if (row->before[slot].serial != recent->serial) {
         row->before[slot].serial = recent->serial;
-        row->before[slot].launches = row->record.launches;
-        row->before[slot].total_ns = row->record.total_ns;
+        row->before[slot].totals = row->record;
     }
     row->record = *totals;
     return true;
@@ -85,8 +86,13 @@ struct record_range_row range_log_recent(const struct range_log_row *row,
         size_t slot = serial % RECENT_CHECKPOINTS;
 
         if (row->before[slot].serial == serial) {
-            since.launches = recent_count_since(row->record.launches, row->before[slot].launches);
-            since.total_ns = recent_count_since(row->record.total_ns, row->before[slot].total_ns);
+            const struct record_range_row *now = &row->record, *then = &row->before[slot].totals;
+
+            since.launches = recent_count_since(now->launches, then->launches);
+            since.total_ns = recent_count_since(now->total_ns, then->total_ns);
+            since.untraced_launches =
+                recent_count_since(now->untraced_launches, then->untraced_launches);
+            since.untraced_ns = recent_count_since(now->untraced_ns, then->untraced_ns);
             break;
         }
     }

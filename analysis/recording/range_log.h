@@ -12,8 +12,7 @@ struct range_log_row {
     /* The totals before each of the latest checkpoints in which they changed. */
     struct {
         uint64_t serial;
-        uint64_t launches;
-        uint64_t total_ns;
+        struct record_range_row totals;
     } before[RECENT_CHECKPOINTS];
     UT_hash_handle hh;
 };

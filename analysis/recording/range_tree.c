@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "analysis/model/job.h"
+#include "analysis/recording/skipped_launches.h"
 #include "analysis/util/memory.h"
 
 struct node {
@@ -51,7 +52,18 @@ static void add_share(struct node *node, struct job_share share)
         node->is_listed = true;
         node->range.launches += share.launches;
         node->range.total_ns += share.total_ns;
+        node->range.untraced_ns += share.untraced_ns;
     }
+}
+
+/* scale is that of skipped_launches.h. */
+static struct job_share share_of(uint64_t kernel, struct record_range_row totals, double scale)
+{
+    uint64_t estimated_ns = MIN(totals.untraced_ns, MIN(totals.total_ns, INT64_MAX));
+    uint64_t excess_ns = MIN((uint64_t)((double)estimated_ns * (1 - scale)), estimated_ns);
+
+    return (struct job_share){ kernel, totals.launches, totals.total_ns - excess_ns,
+                               totals.untraced_launches, estimated_ns - excess_ns };
 }
 
 static void add_time(struct node *node, size_t process, struct record_range_time time)
@@ -71,6 +83,7 @@ static void add_process(struct range_tree *tree, const struct process_state *sta
 {
     const struct range_log *log = &state->ranges;
     struct node **nodes = memory_array(log->count, sizeof(void *));
+    double scale = skipped_launches_scale(state);
 
     for (size_t id = 0; id < log->count; id++) {
         const struct range_log_range *range = &log->ranges[id];
@@ -88,8 +101,7 @@ static void add_process(struct range_tree *tree, const struct process_state *sta
 
         if (totals.launches)
             add_share(nodes[totals.range],
-                      (struct job_share){ id_base | state->rows[totals.row].lead, totals.launches,
-                                          totals.total_ns });
+                      share_of(id_base | state->rows[totals.row].lead, totals, scale));
     }
     free(nodes);
 }
@@ -122,12 +134,10 @@ static void sort_shares(struct job_range *range)
 
     qsort(shares, range->kernel_count, sizeof *shares, compare_rows);
     for (size_t i = 1; i < range->kernel_count; i++) {
-        if (shares[i].kernel == shares[kept].kernel) {
-            shares[kept].launches += shares[i].launches;
-            shares[kept].total_ns += shares[i].total_ns;
-        } else {
+        if (shares[i].kernel == shares[kept].kernel)
+            job_share_add(&shares[kept], &shares[i]);
+        else
             shares[++kept] = shares[i];
-        }
     }
     range->kernel_count = kept + 1;
     qsort(shares, range->kernel_count, sizeof *shares, compare_shares);

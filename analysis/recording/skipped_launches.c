@@ -1,6 +1,7 @@
 #include "analysis/recording/skipped_launches.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 double skipped_launches_scale(const struct process_state *state)
 {
@@ -25,6 +26,23 @@ double skipped_launches_scale(const struct process_state *state)
     return fmin(side_by_side * (double)state->status.untraced_ns / estimated_ns, 1);
 }
 
+uint64_t skipped_launches_busy_ns(const struct process_state *state, size_t ordinal)
+{
+    double estimated_ns = 0, traced_ns = 0;
+
+    for (size_t id = 0; id < state->row_count; id++) {
+        const struct record_row *row = &state->rows[id].totals.row;
+
+        if (state->functions[row->function].record.device == ordinal) {
+            estimated_ns += (double)row->untraced_ns;
+            traced_ns += (double)row->total_ns;
+        }
+    }
+
+    double unshared = (double)state->devices[ordinal]->activity.kernel_ns / fmax(traced_ns, 1);
+    return (uint64_t)fmin(estimated_ns * fmin(unshared, 1), 0x1p62);
+}
+
 static struct reading estimate(double value)
 {
     return (struct reading){ .source = READING_SAMPLED, .value = value };
@@ -36,7 +54,15 @@ static void doubt(struct reading *reading)
         reading->source = READING_SAMPLED;
 }
 
-void skipped_launches_add(const struct record_row *row, const struct profile *profile,
+/* Most traced launches are from the first seconds, so each pause is weighed in at its own mean. The
+ * scale is left out, so that the mean is a traced launch's, as in any other run. */
+static double mean_ns(const struct record_row *row, double scale)
+{
+    return ((double)row->total_ns + (double)row->untraced_ns / scale) /
+           ((double)row->timed_launches + (double)row->untraced_launches);
+}
+
+void skipped_launches_add(const struct record_row *row, double scale, const struct profile *profile,
                           struct profile_kernel *kernel)
 {
     struct reading *metrics = kernel->metrics;
@@ -47,6 +73,7 @@ void skipped_launches_add(const struct record_row *row, const struct profile *pr
     if (!row->untraced_launches)
         return;
     kernel->untraced_launches = row->untraced_launches;
+    kernel->counted_launches = MIN(row->counted_launches, row->untraced_launches);
     kernel->untraced_ns = row->untraced_ns;
     kernel->launches += row->untraced_launches;
     kernel->graph_launches += row->untraced_graph_launches;
@@ -57,9 +84,7 @@ void skipped_launches_add(const struct record_row *row, const struct profile *pr
         return;
     metrics[METRIC_TIME_PCT] =
         estimate(100 * (double)kernel->total_ns / (double)profile->kernel_ns);
-    if (!row->timed_launches) {
-        metrics[METRIC_MEAN_NS] =
-            estimate((double)row->untraced_ns / (double)row->untraced_launches);
+    metrics[METRIC_MEAN_NS] = estimate(mean_ns(row, scale));
+    if (!row->timed_launches)
         metrics[METRIC_STDDEV_NS].why = "these launches came while the trace was paused";
-    }
 }

@@ -94,6 +94,7 @@ void varying_grids_add(struct recent_row *sum, const struct recent_row *more)
     add_count(&row->overlapped_launches, more->row.overlapped_launches);
     add_count(&row->untraced_launches, more->row.untraced_launches);
     add_count(&row->untraced_graph_launches, more->row.untraced_graph_launches);
+    add_count(&row->counted_launches, more->row.counted_launches);
     add_count(&row->untraced_ns, more->row.untraced_ns);
     sum->counters.sampled_ns = MAX(sum->counters.sampled_ns, more->counters.sampled_ns);
     for (size_t i = 0; i < RECORD_COUNTER_COUNT; i++) {

@@ -24,7 +24,10 @@ enum kind {
     END_CAPTURE,
     START_PROFILING,
     STOP_PROFILING,
-    SET_NODE, /* it may give a graph's kernel its parameters */
+    SET_NODE,      /* it may give a graph's kernel its parameters */
+    SET_LIVE_NODE, /* the same, in a graph that can be launched */
+    VARY_GRAPH,    /* a graph's later launches may run other kernels */
+    MAKE_GRAPH,
     /* These are work, to the gate. */
     BEGIN_CAPTURE,
     END_CONTEXT, /* it must not overtake the end of an exact capture */
@@ -70,11 +73,17 @@ static const struct {
     { "cuMem*Decompress*", QUEUE_UNTRACED },
     { "cuProfilerStart*", START_PROFILING },
     { "cuProfilerStop*", STOP_PROFILING },
+    { "cuGraphExecKernelNodeSetParams*", SET_LIVE_NODE },
+    { "cuGraphExecNodeSetParams*", SET_LIVE_NODE },
     { "cuGraph*KernelNodeSetParams*", SET_NODE },
     { "cuGraphAddKernelNode*", SET_NODE },
     { "cuGraphAddNode*", SET_NODE },
     { "cuGraphNodeSetParams*", SET_NODE },
-    { "cuGraphExecNodeSetParams*", SET_NODE },
+    { "cuGraphExecChildGraphNodeSetParams*", VARY_GRAPH },
+    { "cuGraphExecUpdate*", VARY_GRAPH },
+    { "cuGraphNodeSetEnabled*", VARY_GRAPH },
+    { "cuGraphConditionalHandleCreate*", VARY_GRAPH },
+    { "cuGraphInstantiate*", MAKE_GRAPH },
     /* PyTorch makes seventeen of these for each launch. */
     { "cuCtxGetCurrent", UNWATCHED },
     { "cuCtxGetDevice", UNWATCHED },
@@ -94,6 +103,7 @@ static _Thread_local struct {
     bool is_untraced;
     bool has_made_context;
     struct launch_key *key;
+    struct skipped_launch skipped;
     uint64_t slow_since_ns;   /* from when the call counts as held time; or 0 */
     uint64_t longest_slow_ns; /* if it takes longer, the cause is the program's own */
 } call;
@@ -221,24 +231,32 @@ static void enter_by_plan(struct hooks *hooks, enum kind kind, const CUpti_Callb
     }
 }
 
-/* Of the calling thread's launch; NULL if it has no key. */
-static struct skipped_count *skipped_count(struct hooks *hooks)
+/* Any sync point resumes it. */
+static void ask_for_trace(struct hooks *hooks)
 {
-    return call.key ? &hooks->skipped.by_slot[launch_table_slot(&hooks->launches, call.key)] : NULL;
+    gate_leave(&hooks->gate);
+    if (!gate_park(&hooks->gate, (struct sync_point){ 0 }))
+        gate_enter(&hooks->gate, true);
 }
 
-/* Inside the gate, where a pause can neither begin nor end. A new kernel needs the trace for its
- * row, and a capture because launches beside it cannot be counted. Any sync point resumes it. */
-static bool goes_untraced(struct hooks *hooks, enum kind kind)
+/* Inside the gate, where a pause can neither begin nor end. */
+static void enter_launch(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
 {
-    if (kind < BEGIN_CAPTURE || !hooks->skipped.is_paused)
-        return false;
-    if (kind == BEGIN_CAPTURE || skipped_is_new(skipped_count(hooks))) {
-        gate_leave(&hooks->gate);
-        if (!gate_park(&hooks->gate, (struct sync_point){ 0 }))
-            gate_enter(&hooks->gate, true);
-    }
-    return hooks->skipped.is_paused;
+    size_t slot = call.key ? launch_table_slot(&hooks->launches, call.key) : LAUNCH_TABLE_SLOTS;
+    uint32_t range = range_of(kind, data);
+
+    call.skipped = hooks->skipped.may_pause && call.is_real_launch
+                       ? skipped_find(&hooks->skipped, slot, range, kind == LAUNCH_GRAPH)
+                       : (struct skipped_launch){ 0 };
+    if (hooks->skipped.is_paused && call.skipped.needs_trace)
+        ask_for_trace(hooks);
+    call.is_untraced = hooks->skipped.is_paused;
+    if (call.is_untraced)
+        skipped_note_call(&hooks->skipped, call.correlation);
+    launch_table_launching(&hooks->launches, call.key, kind == LAUNCH_GRAPH, call.correlation,
+                           range);
+    call_sites_enter(&hooks->sites, &hooks->stacks, call.correlation,
+                     kind == LAUNCH_UNREAD ? NULL : launch_of(kind, data).handle, call.key);
 }
 
 static void enter(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
@@ -259,13 +277,11 @@ static void enter(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
         gate_enter(&hooks->gate, kind >= BEGIN_CAPTURE);
     if (kind == END_CONTEXT)
         hooks->destroying++;
-    call.is_untraced = goes_untraced(hooks, kind);
     if (kind >= LAUNCH_KERNEL)
-        launch_table_launching(&hooks->launches, call.key, kind == LAUNCH_GRAPH, call.correlation,
-                               range_of(kind, data));
-    if (kind >= LAUNCH_KERNEL)
-        call_sites_enter(&hooks->sites, &hooks->stacks, call.correlation,
-                         kind == LAUNCH_UNREAD ? NULL : launch_of(kind, data).handle, call.key);
+        enter_launch(hooks, kind, data);
+    /* Launches beside a capture cannot be counted. */
+    if (kind == BEGIN_CAPTURE && hooks->skipped.is_paused)
+        ask_for_trace(hooks);
     if (kind == BEGIN_CAPTURE)
         hooks->gate.captures++;
 
@@ -293,6 +309,7 @@ static void count_traced_launch(struct hooks *hooks, enum kind kind)
     atomic_fetch_add_explicit(kind == LAUNCH_GRAPH ? &hooks->graph_launches
                                                    : &hooks->kernel_launches,
                               1, memory_order_relaxed);
+    skipped_note_traced(&call.skipped);
     if (launch_table_count_call(&hooks->launches, call.key))
         checkpoint_note_new_kernel(&hooks->checkpoint);
 }
@@ -338,7 +355,7 @@ static void keep_timers_true(struct hooks *hooks, enum kind kind, const CUpti_Ca
 /* A captured launch has no key, and stands for many. */
 static void note_parameters(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
 {
-    if (kind == SET_NODE)
+    if (kind == SET_NODE || kind == SET_LIVE_NODE)
         hooks->parameters.has_unread_nodes = true;
     if (kind == LAUNCH_UNREAD)
         hooks->parameters.has_unread_launches = true;
@@ -364,15 +381,18 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
         hooks->gate.captures--;
     if (kind == END_CONTEXT)
         hooks->destroying--;
+    if (kind == SET_LIVE_NODE || kind == VARY_GRAPH)
+        hooks->skipped.graphs_vary = true;
+    if (kind == MAKE_GRAPH)
+        hooks->skipped.graphs_made++;
     if (kind == WAIT && result == CUDA_SUCCESS)
         atomic_fetch_add_explicit(&hooks->waits, 1, memory_order_relaxed);
     if ((kind == START_PROFILING || kind == STOP_PROFILING) && result == CUDA_SUCCESS)
         nvtx_set_profiling(kind == START_PROFILING);
     if (call.is_real_launch && result == CUDA_SUCCESS) {
-        if (hooks->skipped.may_pause)
-            skipped_note_launch(&hooks->skipped, skipped_count(hooks), kind == LAUNCH_GRAPH,
-                                call.is_untraced);
-        if (!call.is_untraced)
+        if (call.is_untraced)
+            skipped_note_untraced(&hooks->skipped, &call.skipped);
+        else
             count_traced_launch(hooks, kind);
         atomic_store_explicit(&hooks->latest_launch, call.correlation, memory_order_relaxed);
         launch_table_launched(&hooks->launches, call.key, call.correlation);

@@ -73,7 +73,7 @@ void callbacks_init(struct hooks *hooks, const struct settings *settings, struct
 /* Subscribes. It is the first CUPTI call to make, and after a failure the last. */
 bool callbacks_start(struct hooks *hooks, struct fault *fault);
 
-/* Launches are those outside captures, less any that --overhead left untraced. */
+/* Launches are those outside captures, less any that went untraced. */
 struct call_counts {
     uint64_t launches;      /* of kernels and graphs */
     uint64_t waits;         /* calls that returned because some GPU work had finished */

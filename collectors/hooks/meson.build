@@ -19,6 +19,7 @@ hooks_sources = files(
   'other_profiler.c',
   'parameters.c',
   'planned.c',
+  'skipped_launches.c',
   'smi_index.c',
   'trace.c',
 )

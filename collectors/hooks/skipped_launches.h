@@ -1,36 +1,62 @@
-/* skipped_launches.h: counts, by launch key, the launches made while the kernel trace is
- * paused. It takes no lock and allocates nothing. totals/skipped_totals.h credits them to
+/* skipped_launches.h: counts, by launch key and by NVTX range, the launches made while the kernel
+ * trace is paused. It takes no lock and allocates nothing. totals/skipped_totals.h credits them to
  * rows. */
 #pragma once
 
 #include "collectors/hooks/launch_table.h"
 
+#define SKIPPED_RANGE_SLOTS  (1 << 16)
+#define SKIPPED_LATEST_CALLS 4096
+
 struct skipped_launches {
     atomic_bool may_pause; /* set before the first launch */
     atomic_bool is_paused; /* it changes only while launches are kept out of the gate */
+    /* A graph has been edited, or has a condition, so its launches need not all be alike. */
+    atomic_bool graphs_vary;
+    _Atomic uint32_t graphs_made; /* a new one may get an old one's handle */
     _Atomic uint64_t without_key;
     struct skipped_count {
         _Atomic uint64_t uncredited;
-        atomic_bool is_met; /* it has been traced, or has had the trace resumed for it */
+        /* Once it has been traced, or has had the trace resumed for it: 1, and for a graph as many
+         * more as had been made. */
+        _Atomic uint32_t met;
         atomic_bool is_traced_graph;
     } by_slot[LAUNCH_TABLE_SLOTS];
+    struct skipped_range_count {
+        _Atomic uint32_t tag; /* the key's slot + 1, above 16 bits of the range; 0 if free */
+        _Atomic uint32_t uncredited;
+    } by_range[SKIPPED_RANGE_SLOTS];
+    _Atomic uint32_t latest_calls[SKIPPED_LATEST_CALLS]; /* their correlation ids, by the same */
 };
 
-/* True once for a key that has never been traced, and so has no row to credit. count may be NULL.
- */
-static inline bool skipped_is_new(struct skipped_count *count)
+/* Where one launch is counted. */
+struct skipped_launch {
+    struct skipped_count *count;          /* NULL if it has no key */
+    struct skipped_range_count *in_range; /* or NULL */
+    uint32_t met;
+    bool is_graph;
+    bool needs_trace; /* only the trace can tell its rows, or its time in its range */
+};
+
+/* For the launch path. slot is its key's, or LAUNCH_TABLE_SLOTS if it has none. */
+struct skipped_launch skipped_find(struct skipped_launches *skipped, size_t slot, uint32_t range,
+                                   bool is_graph);
+
+/* After the driver has taken it. */
+void skipped_note_traced(const struct skipped_launch *launch);
+void skipped_note_untraced(struct skipped_launches *skipped, const struct skipped_launch *launch);
+
+/* Before an untraced launch's call. One that stays in the driver until the trace has resumed may
+ * get a record too, which must not count again. */
+void skipped_note_call(struct skipped_launches *skipped, uint32_t correlation);
+bool skipped_has_call(const struct skipped_launches *skipped, uint32_t correlation);
+
+static inline size_t skipped_slot_of(uint32_t tag)
 {
-    return count && !count->is_met && !atomic_exchange(&count->is_met, true);
+    return (tag >> 16) - 1;
 }
 
-static inline void skipped_note_launch(struct skipped_launches *skipped,
-                                       struct skipped_count *count, bool is_graph, bool is_untraced)
+static inline uint32_t skipped_range_of(uint32_t tag)
 {
-    if (is_untraced) {
-        atomic_fetch_add_explicit(count ? &count->uncredited : &skipped->without_key, 1,
-                                  memory_order_relaxed);
-    } else if (count) {
-        atomic_store_explicit(&count->is_met, true, memory_order_relaxed);
-        atomic_store_explicit(&count->is_traced_graph, is_graph, memory_order_relaxed);
-    }
+    return (uint16_t)tag;
 }

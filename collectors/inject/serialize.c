@@ -262,12 +262,17 @@ static void add_status(struct collector *collector, bool ended)
         .ended = ended,
         .stopped = log->has_stopped,
         .capturing_since_ns = exact_open_since_ns(&collector->mux),
-        .tracing_ns = totals_tracing_ns(totals) - totals->cutoff.tracing_ns,
+        .tracing_ns = totals_nominal_cost_ns(totals) - totals->cutoff.nominal_cost_ns,
         .untraced_ns = skipped_totals_paused_ns(totals) - totals->cutoff.paused_ns,
         .warmup = cutoff_warmup(totals),
+        .ranges_hold_untraced = true,
     };
+    const struct record_process *process = &collector->serializer.process;
+    uint64_t since_ns = MIN(MAX(process->start_ns, process->warmup_end_ns), status.now_ns);
     const char *text = log->why_stopped ? log->why_stopped : log->problem;
 
+    status.is_tracing_measured = trace_cost_measure(&totals->cost, status.tracing_ns,
+                                                    status.now_ns - since_ns, &status.tracing_ns);
     ADD_TEXT(RECORD_STATUS, &status, text ? text : "");
 }
 

@@ -1,4 +1,5 @@
-/* budget.h: a token bucket of time, for holding the program or for the worker's CPU. */
+/* budget.h: a token bucket of time: for holding the program, for the worker's CPU, or for tracing
+ * beyond --overhead. */
 #pragma once
 
 #include <stdint.h>
@@ -15,6 +16,8 @@ struct budget_terms {
 #define BUDGET_HELD ((struct budget_terms){ 8500 * CLOCK_MS, 200 })
 /* For each counter set. Among many kernels, a search can go on for good. */
 #define BUDGET_CPU ((struct budget_terms){ 4 * CLOCK_S, 16 })
+/* For keeping the trace on while figures are missing or old, which may never be mended. */
+#define BUDGET_SEARCH ((struct budget_terms){ 10 * CLOCK_S, 25 })
 
 /* Zeroed is full. */
 struct budget {

@@ -6,4 +6,5 @@ policy_sources = files(
   'schedule.c',
   'schedule_next.c',
   'slice.c',
+  'trace_cost.c',
 )

@@ -49,6 +49,7 @@ struct schedule_event {
     unsigned usable;     /* bit n: instrument n works */
     bool pc_pauses_trace;
     bool is_spoiled; /* the slice gives nothing more, or is of PC sampling in another context */
+    bool is_sparing; /* holds have used the samplers' part of --overhead */
     struct demands demands;
     double busy; /* for a tick: the part of the last few seconds with a kernel running */
 

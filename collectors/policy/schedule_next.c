@@ -13,7 +13,8 @@
 /* A slice that meets its demand lasts this long, so that minor kernels are sampled too. */
 #define SLICE_NS (500 * CLOCK_MS)
 /* A covered program gets a burst this often. */
-#define STEADY_PAUSE_NS (5 * CLOCK_S)
+#define STEADY_PAUSE_NS  (5 * CLOCK_S)
+#define SPARING_PAUSE_NS (15 * CLOCK_S)
 
 #define BRIEF_WAIT_NS (50 * CLOCK_MS)
 /* A GPU that a brief wait did not see idle has a long kernel, or one that waits for the program. If
@@ -228,8 +229,8 @@ static bool burst_is_due(const struct schedule *schedule, const struct schedule_
                          uint64_t at_ns)
 {
     int set = schedule->slice.instrument;
-    uint64_t pause_ns =
-        demands_press(&event->demands, set) ? schedule->burst_cost_ns : STEADY_PAUSE_NS;
+    uint64_t steady_ns = event->is_sparing ? SPARING_PAUSE_NS : STEADY_PAUSE_NS;
+    uint64_t pause_ns = demands_press(&event->demands, set) ? schedule->burst_cost_ns : steady_ns;
 
     return at_ns >= schedule->burst_ended_ns + pause_ns &&
            budget_left_ns(&schedule->instruments[set].cpu, BUDGET_CPU, at_ns);

@@ -81,12 +81,13 @@ struct record_header {
 };
 
 /* Releases of CUPTI, as cuptiGetVersion numbers them. */
-#define RECORD_CUPTI_12_2 20
-#define RECORD_CUPTI_12_4 22
-#define RECORD_CUPTI_12_6 24
-#define RECORD_CUPTI_12_8 26
-#define RECORD_CUPTI_12_9 27
-#define RECORD_CUPTI_13_0 130000
+#define RECORD_CUPTI_12_2          20
+#define RECORD_CUPTI_12_4          22
+#define RECORD_CUPTI_12_6          24
+#define RECORD_CUPTI_12_8          26
+#define RECORD_CUPTI_12_9          27
+#define RECORD_CUPTI_13_0          130000
+#define RECORD_CUPTI_13_0_UPDATE_1 130001
 
 /* First in every file. Tail: the command's arguments, with a NUL between them. */
 struct record_process {
@@ -117,8 +118,8 @@ struct record_status {
     uint32_t ended;           /* the process exited in order, so nothing is missing at the end */
     uint32_t stopped;         /* collection stopped while the process went on; the tail says why */
     uint64_t capturing_since_ns; /* of an exact capture that has not returned; or 0 */
-    uint64_t tracing_ns;         /* an estimate of the time that tracing has added to the program */
-    uint64_t untraced_ns;        /* for how long --overhead has had the kernel trace paused */
+    uint64_t tracing_ns;  /* what tracing has added to the program; nominal unless measured */
+    uint64_t untraced_ns; /* for how long the kernel trace has been paused */
     /* What --skip or RECORD_REQUEST_ZERO has left out of the totals. */
     struct record_warmup {
         uint64_t elapsed_ns;   /* from the first launch */
@@ -126,6 +127,8 @@ struct record_status {
         uint64_t launches;
         uint64_t kernel_ns;
     } warmup;
+    uint32_t is_tracing_measured;
+    uint32_t ranges_hold_untraced; /* launches; 0.1.0 left them out */
 };
 
 enum record_sampler {
@@ -273,6 +276,7 @@ struct record_row {
     struct record_call latest_call; /* to have a record in this row */
     uint32_t sm_count;              /* that its green context owns; 0 for the whole GPU */
     uint64_t blocks;                /* of all its launches, if it is folded */
+    uint64_t counted_launches;      /* of the untraced ones, those that are no estimate */
 };
 
 /* One counter, over the parts of launches that samples covered. A rate is count / busy_ns, a share
@@ -405,6 +409,7 @@ struct record_activity {
     } copies[RECORD_COPY_KIND_COUNT];
     uint64_t untraced_ns; /* with the kernel trace paused; the three times above leave it out */
     uint64_t held_ns;     /* with nothing running, in long gaps, while warptop held the program */
+    uint64_t untraced_copy_ns; /* an estimate of the copy_only_ns within untraced_ns */
 };
 
 #define RECORD_RECENT_KEPT 1024
@@ -445,6 +450,8 @@ struct record_range_row {
     uint32_t row;
     uint64_t launches;
     uint64_t total_ns;
+    uint64_t untraced_launches; /* parts of those two */
+    uint64_t untraced_ns;
 };
 
 #define RECORD_MAX_FAILURES 64
@@ -467,15 +474,15 @@ struct record_failure {
 static_assert(sizeof(struct record_file_header) == 16, "stored layout");
 static_assert(sizeof(struct record_header) == 8, "stored layout");
 static_assert(sizeof(struct record_process) == 616, "stored layout");
-static_assert(sizeof(struct record_status) == 112, "stored layout");
+static_assert(sizeof(struct record_status) == 120, "stored layout");
 static_assert(sizeof(struct record_device) == 232, "stored layout");
 static_assert(sizeof(struct record_function) == 40, "stored layout");
-static_assert(sizeof(struct record_row) == 320, "stored layout");
+static_assert(sizeof(struct record_row) == 328, "stored layout");
 static_assert(sizeof(struct record_counters) == 896, "stored layout");
 static_assert(sizeof(struct record_stalls) == 184, "stored layout");
 static_assert(sizeof(struct record_row_stalls) == 176, "stored layout");
 static_assert(sizeof(struct record_pc) == 16, "stored layout");
 static_assert(sizeof(struct record_bucket) == 104, "stored layout");
-static_assert(sizeof(struct record_activity) == 224, "stored layout");
+static_assert(sizeof(struct record_activity) == 232, "stored layout");
 static_assert(sizeof(struct record_event) == 32, "stored layout");
 static_assert(sizeof(struct record_failure) == 88, "stored layout");

@@ -20,6 +20,7 @@ enum record_interval_kind {
     RECORD_INTERVAL_RANGE,  /* id is a range, and lane its depth */
     RECORD_INTERVAL_WAIT,   /* a thread waited for the GPU */
     RECORD_INTERVAL_HOLD,   /* warptop held the program */
+    RECORD_INTERVAL_PAUSE,  /* of the kernel trace */
     RECORD_INTERVAL_KIND_COUNT,
 };
 

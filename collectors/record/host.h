@@ -22,8 +22,8 @@ enum record_cause {
 #define RECORD_MAX_HOST_GAPS  8192
 #define RECORD_NO_HOST_CALL   UINT32_MAX
 
-/* The process's kernel time so far, when something first happened and when it last did. So a loop
- * round the GPU's work is told from one in start-up. */
+/* The process's kernel time so far, traced or not, when something first happened and when it last
+ * did. So a loop round the GPU's work is told from one in start-up. */
 struct record_reach {
     uint64_t first_kernel_ns;
     uint64_t last_kernel_ns;

@@ -37,7 +37,7 @@ bool settings_parse_overhead(const char *text, double *ret_pct)
 {
     double pct = parse_amount(text, "%");
 
-    if (pct < LEAST_OVERHEAD_PCT || pct > 100)
+    if (pct < LEAST_OVERHEAD_PCT || pct > SETTINGS_TRACE_ALL_PCT)
         return false;
     *ret_pct = pct;
     return true;
@@ -97,9 +97,23 @@ static enum settings_instrument read_instrument(void)
     return SETTINGS_MULTIPLEXED;
 }
 
+/* Whoever asks for every event, or every figure, has chosen those over speed. */
+static void read_overhead(struct settings *settings)
+{
+    const char *value = getenv(RECORD_ENV_OVERHEAD);
+
+    settings->overhead_pct = SETTINGS_TRACE_ALL_PCT;
+    if (settings->instrument != SETTINGS_MULTIPLEXED)
+        return;
+    settings->overhead_is_given = value && *value;
+    if (settings->overhead_is_given)
+        settings->overhead_is_bad = !settings_parse_overhead(value, &settings->overhead_pct);
+    else if (!settings->timeline && !settings->exact)
+        settings->overhead_pct = SETTINGS_DEFAULT_OVERHEAD_PCT;
+}
+
 void settings_read(struct settings *settings)
 {
-    const char *overhead = getenv(RECORD_ENV_OVERHEAD);
     const char *skip = getenv(RECORD_ENV_SKIP);
 
     *settings = (struct settings){
@@ -113,11 +127,7 @@ void settings_read(struct settings *settings)
     };
     read_rank(settings);
     settings->instrument = settings->trace_only ? SETTINGS_MULTIPLEXED : read_instrument();
-    if (settings->instrument != SETTINGS_MULTIPLEXED) {
-        settings->exact = false;
-        overhead = NULL;
-    }
-    settings->overhead_is_bad =
-        overhead && *overhead && !settings_parse_overhead(overhead, &settings->overhead_pct);
+    settings->exact &= settings->instrument == SETTINGS_MULTIPLEXED;
+    read_overhead(settings);
     settings->skip_is_bad = skip && *skip && !settings_parse_skip(skip, &settings->skip_ns);
 }

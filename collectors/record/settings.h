@@ -21,14 +21,17 @@ enum settings_instrument {
 
 extern const char *const settings_instruments[SETTINGS_INSTRUMENT_COUNT];
 
+#define SETTINGS_DEFAULT_OVERHEAD_PCT 0.5
+#define SETTINGS_TRACE_ALL_PCT        100
+
 struct settings {
     const char *folder; /* a recording to join, or NULL */
     const char *kernel_pattern;
     bool trace_only;
     bool exact;
     enum settings_instrument instrument;
-    double overhead_pct; /* 0 to trace all the time */
-    bool overhead_is_bad;
+    double overhead_pct;
+    bool overhead_is_given, overhead_is_bad;
     uint64_t skip_ns;
     bool skip_is_bad;
     bool has_rank;

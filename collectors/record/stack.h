@@ -50,7 +50,8 @@ struct record_stack {
     uint32_t reserved;
 };
 
-/* Key: (stack, row). A graph's kernels count under the stack that captured them. */
+/* Key: (stack, row). A graph's kernels count under the stack that captured them. Untraced launches
+ * are shared out as the row's were when it was last traced. */
 struct record_stack_row {
     uint32_t stack;
     uint32_t row;

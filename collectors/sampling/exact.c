@@ -179,7 +179,7 @@ static void resume_trace(struct mux *mux)
             row_note_call(row, &mux->hooks->launches, launch.key);
         row->record.launches++;
         row->changed = true;
-        rows_add_to_range(&mux->totals->rows, row, launch.range, 0);
+        rows_add_to_range(&mux->totals->rows, row, launch.range, mux->totals->skipped.resumes, 0);
     }
     if (launches > 0)
         totals_add_lost(mux->totals, launches);

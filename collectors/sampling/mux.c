@@ -43,7 +43,7 @@ void mux_request(struct mux *mux, const struct record_request *request)
         mux->wants_zero = mux->hooks->first_launch_ns != 0;
     if (request->kind == RECORD_REQUEST_ZERO || !gpu || mux->gate->abandoned)
         return;
-    trace_throttle_interrupt(mux);
+    trace_throttle_hurry(mux);
     if (request->kind == RECORD_REQUEST_EXACT)
         exact_request(row);
     else if (request->kind == RECORD_REQUEST_FOCUS)
@@ -74,6 +74,7 @@ uint64_t mux_follow_cutoff(struct mux *mux)
     /* What follows is served as the start of a program is. */
     mux->is_warming_up = false;
     mux_refill_budget(mux);
+    trace_throttle_renew(mux);
     skipped_totals_renew(mux->totals);
     launch_table_renew(&mux->hooks->launches, exact_forget);
     return UINT64_MAX;

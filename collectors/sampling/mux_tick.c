@@ -28,6 +28,9 @@ static void reschedule(struct sampler *sampler)
     struct schedule_event event = mux_event(sampler);
 
     demand_of_gpu(sampler, &event);
+    sampler->is_in_demand = false;
+    for (int instrument = 0; instrument < schedule->instrument_count; instrument++)
+        sampler->is_in_demand |= demands_press(&event.demands, instrument);
 
     struct plan plan = schedule_next(schedule, &event);
     /* Suspending and resuming can wait for the end of another GPU's burst. */

@@ -65,6 +65,7 @@ struct sampler {
     const struct launch_key *latest_pc_key;   /* to have been given launches under PC sampling */
 
     /* mux_tick.c */
+    bool is_in_demand; /* heavy rows lacked figures at the latest tick that could sample */
     uint64_t launches_at_tick;
     uint64_t last_launch_ns; /* steady clock, of the tick that saw it */
 
@@ -113,8 +114,14 @@ struct mux {
     } capture;
 
     /* trace_throttle.c */
-    struct duty_cycle duty;
-    bool may_pause, has_just_resumed;
+    struct trace_throttle {
+        struct duty_cycle duty;
+        bool may_pause;
+        bool awaits_records;          /* none has come since the trace resumed */
+        bool is_searching;            /* it is on only for figures that are missing or old */
+        bool was_interrupted;         /* since it was last paused */
+        uint64_t nominal_ns, held_ns; /* the running totals that have been charged */
+    } throttle;
 
     /* mux.c */
     uint64_t swept_ns;  /* wall clock */

@@ -4,20 +4,88 @@
 #include "collectors/sampling/bursts.h"
 #include "collectors/sampling/exact.h"
 #include "collectors/sampling/session.h"
+#include "collectors/totals/cutoff.h"
 #include "collectors/totals/skipped_totals.h"
 
 /* For the program's threads to leave the driver. */
-#define CLOSING_NS (20 * CLOCK_MS)
+#define CLOSING_NS  (20 * CLOCK_MS)
+#define PATIENCE_NS CLOCK_S
+/* A span with more of its time held says little about the trace. */
+#define MOST_HELD_SHARE 0.1
+
+/* By NVIDIA's release notes, an earlier CUPTI may deadlock as the kernel trace is disabled. That is
+ * risked only for whoever asks. */
+static bool may_pause(const struct settings *settings)
+{
+    return settings->overhead_pct < SETTINGS_TRACE_ALL_PCT &&
+           (settings->overhead_is_given || api.cupti_version >= RECORD_CUPTI_13_0_UPDATE_1);
+}
 
 void trace_throttle_init(struct mux *mux)
 {
-    mux->may_pause = mux->settings->overhead_pct > 0;
+    mux->throttle.may_pause = may_pause(mux->settings);
     mux->hooks->skipped.may_pause =
-        mux->may_pause || (pc_excludes_trace() && !mux->settings->trace_only);
-    duty_cycle_init(&mux->duty, mux->settings->overhead_pct, clock_steady_ns());
+        mux->throttle.may_pause || (pc_excludes_trace() && !mux->settings->trace_only);
+    trace_throttle_renew(mux);
     if (mux->settings->overhead_is_bad)
         log_problem(mux->log, "Every launch is traced: " RECORD_ENV_OVERHEAD " is not %s.",
                     SETTINGS_OVERHEAD_WANTED);
+}
+
+void trace_throttle_renew(struct mux *mux)
+{
+    struct trace_throttle *throttle = &mux->throttle;
+
+    if (!throttle->duty.is_paused)
+        duty_cycle_init(&throttle->duty, mux->settings->overhead_pct,
+                        mux->settings->overhead_is_given ? 0 : DUTY_CYCLE_GRACE_NS,
+                        clock_steady_ns());
+}
+
+static struct trace_work work_between(struct mux *mux, struct pace_mark from,
+                                      struct pace_mark until)
+{
+    uint64_t ns = until.at_ns - MIN(from.at_ns, until.at_ns);
+
+    return (struct trace_work){
+        .ns = (double)ns - (double)gate_held_between(mux->gate, from.at_ns, until.at_ns),
+        .calls = (double)(until.calls - from.calls),
+    };
+}
+
+/* As the trace is switched. It begins the next span. */
+static struct trace_span end_span(struct mux *mux)
+{
+    struct pace *pace = &mux->totals->host.pace;
+
+    host_totals_take(&mux->totals->host, cutoff_ns(mux->totals));
+
+    uint64_t now_ns = clock_wall_ns();
+    struct trace_span span = {
+        .whole = work_between(mux, (struct pace_mark){ pace->from_ns, 0 },
+                              (struct pace_mark){ now_ns, pace->calls }),
+        .steps = work_between(mux, pace->first_wait, pace->last_wait),
+        .nominal_ns = totals_nominal_cost_ns(mux->totals),
+    };
+
+    span.is_disturbed = mux->throttle.was_interrupted ||
+                        span.whole.ns < (1 - MOST_HELD_SHARE) * (double)(now_ns - pace->from_ns);
+    *pace = (struct pace){ .from_ns = now_ns };
+    return span;
+}
+
+/* A program may spend most of its time in one wait for the GPU. Keeping the gate shut until that
+ * returns holds nobody, unless another thread comes. */
+static bool close_gate_patiently(struct mux *mux)
+{
+    uint64_t deadline_ns = clock_steady_ns() + PATIENCE_NS;
+    uint64_t most_held_ns = gate_holds(mux->gate).total_ns + CLOCK_MS;
+
+    while (!gate_close(mux->gate, 0, CLOSING_NS))
+        if (gate_holds(mux->gate).total_ns > most_held_ns || clock_steady_ns() >= deadline_ns ||
+            mux->gate->abandoned || !mux->worker.meanwhile(mux->worker.worker))
+            return false;
+    return true;
 }
 
 static bool trace_is_needed(struct mux *mux)
@@ -29,31 +97,44 @@ static bool trace_is_needed(struct mux *mux)
     return exact_open_since_ns(mux) || mux->gate->captures;
 }
 
+/* A process that another has kept from the counters has nothing to search with. */
+static bool is_in_demand(struct mux *mux)
+{
+    SAMPLERS_EACH(sampler, mux)
+        if (sampler->is_in_demand && sampler->session.lock >= 0)
+            return true;
+    return false;
+}
+
 static void pause_trace(struct mux *mux)
 {
+    struct trace_throttle *throttle = &mux->throttle;
     struct fault fault;
 
-    if (!gate_close(mux->gate, 0, CLOSING_NS) || mux->gate->captures) {
-        duty_cycle_timed_out(&mux->duty, clock_steady_ns());
+    if (!close_gate_patiently(mux) || mux->gate->captures) {
+        duty_cycle_timed_out(&throttle->duty, clock_steady_ns());
     } else if (trace_pause_kernels(&fault)) {
         skipped_totals_begin(mux->totals);
-        duty_cycle_paused(&mux->duty, clock_steady_ns());
+        duty_cycle_paused(&throttle->duty, clock_steady_ns(), clock_wall_ns());
+        trace_cost_add_traced(&mux->totals->cost, end_span(mux));
+        throttle->was_interrupted = false;
     } else {
-        mux->may_pause = false;
-        log_problem(mux->log, "Every launch is traced, whatever --overhead says: %s.",
+        throttle->may_pause = false;
+        log_problem(mux->log, "Every launch is traced, whatever that costs: %s.",
                     fault_describe(&fault).text);
     }
     gate_open(mux->gate);
-    log_debug(mux->log, mux->duty.is_paused ? "trace paused" : "trace not paused");
-    if (mux->duty.is_paused)
+    log_debug(mux->log, throttle->duty.is_paused ? "trace paused" : "trace not paused");
+    if (throttle->duty.is_paused)
         SAMPLERS_EACH(sampler, mux)
             session_suspend(sampler);
 }
 
 /* A thread that waits in the driver must not keep the trace off. Launches are held back even if the
- * gate does not close, so only one that was blocked in the driver throughout can count twice. */
+ * gate does not close. */
 static void resume_trace(struct mux *mux)
 {
+    struct trace_throttle *throttle = &mux->throttle;
     struct fault fault;
 
     gate_close(mux->gate, 0, CLOSING_NS);
@@ -61,41 +142,76 @@ static void resume_trace(struct mux *mux)
     /* A capture resumes the trace before it begins, so one is open only after a failure. */
     bool is_allowed = !mux->gate->captures;
     bool resumed = is_allowed && trace_resume_kernels(&fault);
-    if (resumed)
+    if (resumed) {
         skipped_totals_end(mux->totals);
+        trace_cost_add_pause(&mux->totals->cost, end_span(mux));
+    }
     gate_open(mux->gate);
     skipped_totals_credit(mux->totals, false);
     if (resumed) {
-        duty_cycle_traces(&mux->duty, clock_steady_ns());
-        mux->has_just_resumed = true;
+        duty_cycle_traces(&throttle->duty, clock_steady_ns());
+        throttle->awaits_records = true;
         /* Otherwise bursts would be timed for the ends of pauses, when none can start. */
         TABLE_EACH(row, mux->totals->rows.table)
             row->periodicity = (struct periodicity){ 0 };
         log_debug(mux->log, "trace resumed");
     } else if (is_allowed) {
-        mux->may_pause = false;
-        duty_cycle_paused(&mux->duty, clock_steady_ns());
-        duty_cycle_timed_out(&mux->duty, clock_steady_ns() + DUTY_CYCLE_LONGEST_PAUSE_NS);
-        log_stop(mux->log, "Kernels went untraced for longer than --overhead asks: %s.",
+        throttle->may_pause = false;
+        duty_cycle_timed_out(&throttle->duty, clock_steady_ns() + DUTY_CYCLE_PERIOD_NS);
+        log_stop(mux->log, "Kernels went untraced for longer than they should: %s.",
                  fault_describe(&fault).text);
     }
 }
 
+static void charge(struct mux *mux, uint64_t now_ns)
+{
+    struct trace_throttle *throttle = &mux->throttle;
+    uint64_t nominal_ns = totals_nominal_cost_ns(mux->totals);
+    uint64_t held_ns = MAX(gate_holds(mux->gate).total_ns, throttle->held_ns);
+    double tracing_ns =
+        trace_cost_factor(&mux->totals->cost) * (double)(nominal_ns - throttle->nominal_ns);
+
+    duty_cycle_update(&throttle->duty, now_ns,
+                      (struct duty_cycle_costs){ tracing_ns, held_ns - throttle->held_ns,
+                                                 throttle->is_searching });
+    throttle->awaits_records &= nominal_ns == throttle->nominal_ns;
+    throttle->nominal_ns = nominal_ns;
+    throttle->held_ns = held_ns;
+}
+
+/* Rows' shares of a graph are right only once its last traced launch has all its records. */
+static void tend_pause(struct mux *mux)
+{
+    const struct totals *totals = mux->totals;
+
+    if (totals->consumer.complete_ns >= totals->skipped.latest_pause.start_ns)
+        skipped_totals_credit(mux->totals, !totals->consumer.is_partial);
+}
+
 void trace_throttle_tick(struct mux *mux)
 {
+    struct trace_throttle *throttle = &mux->throttle;
+    struct duty_cycle *duty = &throttle->duty;
     uint64_t now_ns = clock_steady_ns();
 
-    mux->has_just_resumed = false;
-    if (!mux->may_pause && !mux->duty.is_paused)
+    if (!throttle->may_pause && !duty->is_paused) {
+        throttle->awaits_records = false;
         return;
-    duty_cycle_update(&mux->duty, now_ns, totals_tracing_ns(mux->totals));
-    mux->may_pause &= !mux->gate->abandoned;
-    if (mux->may_pause ? duty_cycle_wants_resume(&mux->duty)
-                       : mux->duty.is_paused && now_ns >= mux->duty.not_before_ns)
+    }
+    charge(mux, now_ns);
+    throttle->may_pause &= !mux->gate->abandoned;
+    /* Behind a deep queue of untraced work, the span has yet to begin on the GPU. */
+    if (throttle->awaits_records && !duty->is_paused)
+        duty_cycle_traces(duty, now_ns);
+
+    bool is_due = throttle->may_pause && duty_cycle_wants_pause(duty);
+    throttle->is_searching = is_due && is_in_demand(mux) && duty_cycle_allows_search(duty);
+    if (throttle->may_pause ? duty_cycle_wants_resume(duty)
+                            : duty->is_paused && now_ns >= duty->not_before_ns)
         resume_trace(mux);
-    else if (mux->duty.is_paused)
-        skipped_totals_credit(mux->totals, !mux->totals->consumer.is_partial);
-    else if (mux->may_pause && duty_cycle_wants_pause(&mux->duty) && !trace_is_needed(mux))
+    else if (duty->is_paused)
+        tend_pause(mux);
+    else if (is_due && !throttle->is_searching && !trace_is_needed(mux))
         pause_trace(mux);
 }
 
@@ -103,18 +219,30 @@ void trace_throttle_tick(struct mux *mux)
  * for ever, and a slice that needs the trace has to run its course. */
 bool trace_throttle_allows_sampling(const struct sampler *sampler)
 {
-    const struct mux *mux = sampler->mux;
+    const struct trace_throttle *throttle = &sampler->mux->throttle;
 
-    if (mux->duty.is_paused || mux->has_just_resumed)
+    if (sampler_is_in_context(sampler) && !throttle->duty.is_paused)
+        return true;
+    if (throttle->duty.is_paused || throttle->awaits_records)
         return false;
-    return !mux->may_pause || !duty_cycle_wants_pause(&mux->duty) || sampler_is_in_context(sampler);
+    return !throttle->may_pause || !duty_cycle_wants_pause(&throttle->duty) ||
+           throttle->is_searching;
 }
 
 bool trace_throttle_interrupt(struct mux *mux)
 {
-    if (mux->duty.is_paused)
+    struct trace_throttle *throttle = &mux->throttle;
+
+    throttle->was_interrupted = true;
+    if (throttle->duty.is_paused)
         resume_trace(mux);
     else
-        duty_cycle_traces(&mux->duty, clock_steady_ns());
-    return !mux->duty.is_paused;
+        duty_cycle_traces(&throttle->duty, clock_steady_ns());
+    return !throttle->duty.is_paused;
+}
+
+void trace_throttle_hurry(struct mux *mux)
+{
+    duty_cycle_hurry(&mux->throttle.duty);
+    trace_throttle_interrupt(mux);
 }

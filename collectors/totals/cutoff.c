@@ -50,7 +50,7 @@ void cutoff_move_to_now(struct totals *totals)
     struct cutoff *cutoff = &totals->cutoff;
 
     cutoff->moved_ns = clock_wall_ns();
-    cutoff->tracing_ns = totals_tracing_ns(totals);
+    cutoff->nominal_cost_ns = totals_nominal_cost_ns(totals);
     cutoff->paused_ns = skipped_totals_paused_ns(totals);
     TABLE_EACH(row, totals->rows.table) {
         const struct record_row *record = &row->record;
@@ -74,6 +74,7 @@ void cutoff_move_to_now(struct totals *totals)
     GPUS_EACH(gpu, totals) {
         timeline_zero(&gpu->timeline);
         idle_zero(&gpu->idle);
+        gpu->untraced_ns = 0;
         for (struct queued_burst *queued = gpu->bursts.oldest; queued; queued = queued->next)
             spans_mark_warmup(&queued->spans);
     }

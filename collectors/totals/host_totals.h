@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collectors/hooks/host_calls.h"
+#include "collectors/policy/pace.h"
 #include "collectors/record/table.h"
 
 struct host_total {
@@ -31,6 +32,7 @@ struct host_totals {
     const struct host_calls *calls;
     struct host_total *table;
     struct host_gap_total *gaps;
+    struct pace pace;                     /* sampling/trace_throttle.c starts each span */
     uint64_t taken;                       /* calls */
     uint32_t submitters[HOST_CALLS_KEPT]; /* the low bits of their numbers, by correlation id */
 };

@@ -167,24 +167,74 @@ struct row *rows_add_launch(struct rows *rows, struct function *function,
     return row;
 }
 
-void rows_add_to_range(struct rows *rows, const struct row *row, uint32_t range,
-                       uint64_t duration_ns)
+void rows_add_untraced(struct row *row, struct untraced_launches launches)
+{
+    double time_ns = launches.mean_ns * (double)launches.count;
+
+    row->record.untraced_launches += launches.count;
+    row->record.untraced_graph_launches += launches.is_of_graph ? launches.count : 0;
+    row->record.counted_launches += launches.is_exact ? launches.count : 0;
+    row->record.untraced_ns += (uint64_t)time_ns;
+    row->recent_ns += time_ns;
+    row->changed = true;
+}
+
+void rows_make_untraced(struct row *row, double mean_ns)
+{
+    row->record.launches--;
+    row->record.graph_launches--;
+    rows_add_untraced(row,
+                      (struct untraced_launches){
+                          .count = 1, .mean_ns = mean_ns, .is_of_graph = true, .is_exact = true });
+}
+
+/* Marks it as changed. NULL for no range, or if there is no room. */
+static struct range_total *range_total_for(struct rows *rows, const struct row *row, uint32_t range)
 {
     uint64_t key = (uint64_t)range << 32 | row->record.id;
     struct range_total *total;
 
     if (range == RECORD_NO_RANGE)
-        return;
+        return NULL;
     TABLE_FIND(rows->by_range, &key, total);
     if (!total && HASH_COUNT(rows->by_range) < MAX_RANGE_TOTALS)
         TABLE_NEW(rows->by_range, &key, total);
     if (!total)
-        return;
+        return NULL;
     total->record.range = range;
     total->record.row = row->record.id;
+    total->changed = true;
+    return total;
+}
+
+void rows_add_to_range(struct rows *rows, const struct row *row, uint32_t range, uint64_t span,
+                       uint64_t duration_ns)
+{
+    struct range_total *total = range_total_for(rows, row, range);
+
+    if (!total)
+        return;
     total->record.launches++;
     total->record.total_ns += duration_ns;
-    total->changed = true;
+    recent_mean_add(&total->mean, span, duration_ns);
+}
+
+void rows_add_untraced_to_range(struct rows *rows, const struct row *row, uint32_t range,
+                                double launches, double mean_ns)
+{
+    struct range_total *total = launches > 0 ? range_total_for(rows, row, range) : NULL;
+
+    if (!total)
+        return;
+    total->owed += launches;
+
+    uint64_t whole = (uint64_t)total->owed;
+    uint64_t time_ns = (uint64_t)(recent_mean_ns(&total->mean, mean_ns) * (double)whole);
+    total->owed -= (double)whole;
+    total->record.launches += whole;
+    total->record.total_ns += time_ns;
+    total->record.untraced_launches += whole;
+    total->record.untraced_ns += time_ns;
 }
 
 void rows_zero(struct rows *rows)
@@ -199,6 +249,7 @@ void rows_zero(struct rows *rows)
         row->exact = NULL;
         row->coverage = (struct coverage){ .kernel_ns = row->coverage.kernel_ns };
         row->recent_ns = 0;
+        row->stacks = (struct row_stacks){ 0 };
     }
     TABLE_FREE(rows->by_range);
 }

@@ -5,6 +5,7 @@
 #include "collectors/policy/periodicity.h"
 #include "collectors/record/exact.h"
 #include "collectors/totals/functions.h"
+#include "collectors/totals/recent_mean.h"
 
 struct row {
     struct row_key {
@@ -28,7 +29,11 @@ struct row {
     struct launch_key *launch_key; /* the latest to launch it outside a graph, or NULL */
     struct coverage coverage;
     struct periodicity periodicity;
-    double recent_ns;           /* GPU time, fading with age */
+    double recent_ns;   /* GPU time, fading with age */
+    struct row_stacks { /* stack_totals.c */
+        struct recent_mean traced;
+        uint64_t shared_launches, shared_ns; /* of its untraced ones */
+    } stacks;
     uint64_t launches_per_slot; /* of the history */
     uint64_t slot_total_ns;
     bool changed;
@@ -48,6 +53,8 @@ struct rows {
     struct range_total {
         uint64_t key;
         struct record_range_row record;
+        struct recent_mean mean;
+        double owed; /* the fraction of an untraced launch not yet counted */
         bool changed;
         UT_hash_handle hh;
     } * by_range;
@@ -61,9 +68,24 @@ void rows_add_green_context(struct rows *rows, uint32_t id, uint32_t sm_count);
 struct row *rows_add_launch(struct rows *rows, struct function *function,
                             const trace_kernel *kernel, bool timed);
 
-/* Counts one of the row's launches under an NVTX range, unless that is RECORD_NO_RANGE. */
-void rows_add_to_range(struct rows *rows, const struct row *row, uint32_t range,
+struct untraced_launches {
+    uint64_t count;
+    double mean_ns;
+    bool is_of_graph;
+    bool is_exact; /* the count is */
+};
+
+void rows_add_untraced(struct row *row, struct untraced_launches launches);
+
+/* Makes the graph's kernel that rows_add_launch has just counted, with no time, an untraced one. */
+void rows_make_untraced(struct row *row, double mean_ns);
+
+/* Both count some of the row's launches under an NVTX range, unless that is RECORD_NO_RANGE. span
+ * is the number of the traced one. mean_ns is for a range in which the row was never timed. */
+void rows_add_to_range(struct rows *rows, const struct row *row, uint32_t range, uint64_t span,
                        uint64_t duration_ns);
+void rows_add_untraced_to_range(struct rows *rows, const struct row *row, uint32_t range,
+                                double launches, double mean_ns);
 
 /* Forgets every launch and sample. Rows keep their ids, and the durations that slices are set for.
  */

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "collectors/hooks/nvtx_names.h"
 #include "collectors/record/clock.h"
 
 /* One row's part in one launch key's launches. */
@@ -11,8 +12,11 @@ struct skipped_share {
         const struct launch_key *launch_key;
         struct row *row;
     } key;
-    uint64_t records, timed_records, total_ns; /* since the latest resume */
-    double owed;                               /* the fraction of a launch not yet credited */
+    /* These are since the latest resume. */
+    uint64_t records;
+    uint64_t calls, latest_call; /* of the key's recorded launches, those with a record here */
+    struct recent_mean mean;
+    double owed; /* the fraction of a launch not yet credited */
     struct skipped_share *next;
     UT_hash_handle hh;
 };
@@ -37,6 +41,8 @@ void skipped_totals_end(struct totals *totals)
     totals->hooks->skipped.is_paused = false;
     skipped->resumes++;
     skipped->latest_pause.end_ns = clock_wall_ns();
+    history_add(&totals->events.history, RECORD_INTERVAL_PAUSE, 0, 0,
+                skipped->latest_pause.start_ns, skipped->latest_pause.end_ns);
     GPUS_EACH(gpu, totals)
         timeline_resume(&gpu->timeline, skipped->latest_pause.end_ns);
 }
@@ -55,8 +61,14 @@ uint64_t skipped_totals_paused_ns(const struct totals *totals)
                                             : 0);
 }
 
-void skipped_totals_learn(struct totals *totals, const struct launch_key *key, struct row *row,
-                          const trace_kernel *kernel, uint64_t duration_ns)
+static double mean_ns(const struct skipped_share *share)
+{
+    return recent_mean_ns(&share->mean, (double)share->key.row->coverage.kernel_ns);
+}
+
+/* NULL if there is no room. */
+static struct skipped_share *learn(struct totals *totals, const struct launch_key *key,
+                                   struct row *row, const trace_kernel *kernel)
 {
     struct skipped_totals *skipped = &totals->skipped;
     struct skipped_model *model =
@@ -68,14 +80,14 @@ void skipped_totals_learn(struct totals *totals, const struct launch_key *key, s
     if (!share) {
         TABLE_NEW(skipped->shares, &wanted, share);
         if (!share)
-            return;
+            return NULL;
         LL_PREPEND(model->shares, share);
     }
     if (model->resumes != skipped->resumes) {
         model->resumes = skipped->resumes;
         model->recorded_launches = 0;
         for (struct skipped_share *each = model->shares; each; each = each->next)
-            each->records = each->timed_records = each->total_ns = 0;
+            each->records = each->calls = each->latest_call = 0;
     }
     /* A graph's records share an id, but for those in a conditional node's body, which have 0. */
     if (!model->recorded_launches ||
@@ -84,15 +96,27 @@ void skipped_totals_learn(struct totals *totals, const struct launch_key *key, s
         model->correlation = kernel->correlationId;
     }
     share->records++;
-    share->timed_records += duration_ns > 0;
-    share->total_ns += duration_ns;
+    share->calls += share->latest_call != model->recorded_launches;
+    share->latest_call = model->recorded_launches;
+    return share;
+}
+
+double skipped_totals_learn(struct totals *totals, const struct launch_key *key, struct row *row,
+                            const trace_kernel *kernel, uint64_t duration_ns)
+{
+    struct skipped_share *share = key ? learn(totals, key, row, kernel) : NULL;
+
+    if (!share)
+        return (double)row->coverage.kernel_ns;
+    recent_mean_add(&share->mean, totals->skipped.resumes, duration_ns);
+    return mean_ns(share);
 }
 
 void skipped_totals_renew(struct totals *totals)
 {
     for (size_t slot = 0; totals->hooks->skipped.may_pause && slot < LAUNCH_TABLE_SLOTS; slot++)
-        if (!totals->skipped.by_slot[slot].shares)
-            totals->hooks->skipped.by_slot[slot].is_met = false;
+        if (!totals->skipped.by_slot[slot].shares && totals->hooks->skipped.by_slot[slot].met)
+            totals->hooks->skipped.by_slot[slot].met = 0;
 }
 
 void skipped_totals_forget(struct totals *totals, const struct launch_key *key)
@@ -112,21 +136,37 @@ void skipped_totals_forget(struct totals *totals, const struct launch_key *key)
     memset(count, 0, sizeof *count);
 }
 
-static void credit_row(struct totals *totals, const struct skipped_share *share, uint64_t launches,
-                       bool is_graph, struct span stretch)
+/* Whether each of the key's launches is sure to be as many of the row's. */
+static bool is_fixed(const struct totals *totals, size_t slot, const struct skipped_share *share)
+{
+    const struct skipped_launches *skipped = &totals->hooks->skipped;
+    uint64_t recorded = totals->skipped.by_slot[slot].recorded_launches;
+
+    return share->calls == recorded && share->records % recorded == 0 &&
+           !(skipped->by_slot[slot].is_traced_graph && skipped->graphs_vary);
+}
+
+static double rows_launches(const struct skipped_model *model, const struct skipped_share *share,
+                            uint64_t calls)
+{
+    return (double)calls * (double)share->records / (double)model->recorded_launches;
+}
+
+static void credit_row(struct totals *totals, size_t slot, const struct skipped_share *share,
+                       uint64_t launches, struct span stretch)
 {
     struct row *row = share->key.row;
     struct gpu *gpu = totals_gpu(totals, row->function->key.device);
-    double mean_ns = share->timed_records ? (double)share->total_ns / (double)share->timed_records
-                                          : (double)row->coverage.kernel_ns;
-    double time_ns = mean_ns * (double)launches;
+    double time_ns = mean_ns(share) * (double)launches;
 
-    row->record.untraced_launches += launches;
-    row->record.untraced_graph_launches += is_graph ? launches : 0;
-    row->record.untraced_ns += (uint64_t)time_ns;
-    row->recent_ns += time_ns;
+    rows_add_untraced(row, (struct untraced_launches){
+                               .count = launches,
+                               .mean_ns = mean_ns(share),
+                               .is_of_graph = totals->hooks->skipped.by_slot[slot].is_traced_graph,
+                               .is_exact = is_fixed(totals, slot, share) });
     row->coverage.instruments[INSTRUMENT_PC].launches += totals->skipped.pc_slices ? launches : 0;
-    row->changed = true;
+    if (gpu)
+        gpu->untraced_ns += (uint64_t)time_ns;
     if (!gpu || stretch.end_ns <= stretch.start_ns)
         return;
     gpu->timeline.untraced_launch_ns = stretch.end_ns;
@@ -135,33 +175,52 @@ static void credit_row(struct totals *totals, const struct skipped_share *share,
                 MIN(time_ns / (double)(stretch.end_ns - stretch.start_ns), 1));
 }
 
+/* Returns how many will never have a row. */
+static uint64_t credit_rows(struct totals *totals, size_t slot, struct span stretch)
+{
+    struct skipped_count *count = &totals->hooks->skipped.by_slot[slot];
+    const struct skipped_model *model = &totals->skipped.by_slot[slot];
+    uint64_t calls = atomic_exchange(&count->uncredited, 0);
+
+    for (struct skipped_share *share = model->shares; share; share = share->next) {
+        share->owed += rows_launches(model, share, calls);
+
+        uint64_t whole = (uint64_t)share->owed;
+        share->owed -= (double)whole;
+        if (whole)
+            credit_row(totals, slot, share, whole, stretch);
+    }
+    /* A graph that was traced and gave no kernel has only copies, which are always traced. */
+    return model->shares || count->is_traced_graph ? 0 : calls;
+}
+
+static void credit_range(struct totals *totals, struct skipped_range_count *count)
+{
+    const struct skipped_model *model = &totals->skipped.by_slot[skipped_slot_of(count->tag)];
+    uint64_t calls = atomic_exchange(&count->uncredited, 0);
+
+    for (const struct skipped_share *share = model->shares; share; share = share->next)
+        rows_add_untraced_to_range(&totals->rows, share->key.row, skipped_range_of(count->tag),
+                                   rows_launches(model, share, calls), mean_ns(share));
+}
+
 void skipped_totals_credit(struct totals *totals, bool is_last)
 {
+    struct skipped_launches *skipped = &totals->hooks->skipped;
+    const struct skipped_model *models = totals->skipped.by_slot;
     struct span stretch = { .start_ns = totals->skipped.credited_ns, .end_ns = clock_wall_ns() };
-    uint64_t lost = atomic_exchange(&totals->hooks->skipped.without_key, 0);
+    uint64_t lost = atomic_exchange(&skipped->without_key, 0);
+    size_t range_slots = nvtx_count() ? SKIPPED_RANGE_SLOTS : 0;
 
     totals->skipped.credited_ns = stretch.end_ns;
-    for (size_t slot = 0; slot < LAUNCH_TABLE_SLOTS; slot++) {
-        struct skipped_count *count = &totals->hooks->skipped.by_slot[slot];
-        const struct skipped_model *model = &totals->skipped.by_slot[slot];
-
-        if (!count->uncredited || !(model->shares || is_last))
-            continue;
-
-        uint64_t launches = atomic_exchange(&count->uncredited, 0);
-        /* A graph that was traced and gave no kernel has only copies, which are always traced. */
-        if (!model->shares && !count->is_traced_graph)
-            lost += launches;
-        for (struct skipped_share *share = model->shares; share; share = share->next) {
-            share->owed +=
-                (double)launches * (double)share->records / (double)model->recorded_launches;
-
-            uint64_t whole = (uint64_t)share->owed;
-            share->owed -= (double)whole;
-            if (whole)
-                credit_row(totals, share, whole, count->is_traced_graph, stretch);
-        }
-    }
+    for (size_t slot = 0; slot < LAUNCH_TABLE_SLOTS; slot++)
+        if (skipped->by_slot[slot].uncredited && (models[slot].shares || is_last))
+            lost += credit_rows(totals, slot, stretch);
+    for (struct skipped_range_count *count = skipped->by_range;
+         count < skipped->by_range + range_slots; count++)
+        if (count->uncredited && (models[skipped_slot_of(count->tag)].shares || is_last))
+            credit_range(totals, count);
+    stack_totals_share_untraced(&totals->stacks, &totals->rows);
     if (lost)
         totals_add_lost(totals, lost);
 }

@@ -1,5 +1,5 @@
-/* skipped_totals.h: credits the launches made while the kernel trace is paused to the
- * rows that their launch key had when it was traced. */
+/* skipped_totals.h: credits the launches made while the kernel trace is paused to the rows that
+ * their launch key had when it was traced, and to those rows' ranges and stacks. */
 #pragma once
 
 #include "collectors/totals/totals.h"
@@ -8,9 +8,10 @@
 void skipped_totals_begin(struct totals *totals);
 void skipped_totals_end(struct totals *totals);
 
-/* Learns from a traced kernel what its key launches. duration_ns is 0 if it has no times. */
-void skipped_totals_learn(struct totals *totals, const struct launch_key *key, struct row *row,
-                          const trace_kernel *kernel, uint64_t duration_ns);
+/* Learns from a traced kernel what its key launches, unless key is NULL. duration_ns is 0 if it has
+ * no times. Returns the time at which such a launch now counts. */
+double skipped_totals_learn(struct totals *totals, const struct launch_key *key, struct row *row,
+                            const trace_kernel *kernel, uint64_t duration_ns);
 
 /* After a warm-up, whose launches taught nothing: has each key that is unknown traced once more. */
 void skipped_totals_renew(struct totals *totals);

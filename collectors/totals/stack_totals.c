@@ -27,13 +27,43 @@ void stack_totals_add(struct stack_totals *totals, const struct call_sites *site
         return;
     }
 
-    struct stack_total *total = total_for(totals, site.stack, launch.row);
+    struct stack_total *total = total_for(totals, site.stack, launch.row->record.id);
     if (!total)
         return;
     total->record.launches++;
     total->record.total_ns += launch.duration_ns;
     total->record.sampled_launches += site.is_sampled && total->record.stack != STACK_NONE;
     total->changed = true;
+    recent_mean_add(&total->traced, launch.span, launch.duration_ns);
+    recent_mean_add(&launch.row->stacks.traced, launch.span, launch.duration_ns);
+}
+
+static void add_untraced(struct stack_total *total, const struct row *row)
+{
+    const struct row_stacks *all = &row->stacks;
+    double launches = (double)(row->record.untraced_launches - all->shared_launches);
+    double time_ns = (double)(row->record.untraced_ns - all->shared_ns);
+
+    if (launches == 0 || !total->traced.launches || total->traced.span != all->traced.span)
+        return;
+    total->owed += launches * (double)total->traced.launches / (double)all->traced.launches;
+
+    uint64_t whole = (uint64_t)total->owed;
+    total->owed -= (double)whole;
+    total->record.launches += whole;
+    total->record.total_ns +=
+        (uint64_t)(time_ns * (double)total->traced.total_ns / (double)all->traced.total_ns);
+    total->changed = true;
+}
+
+void stack_totals_share_untraced(struct stack_totals *totals, struct rows *rows)
+{
+    TABLE_EACH(total, totals->table)
+        add_untraced(total, rows->by_id[total->record.row]);
+    TABLE_EACH(row, rows->table) {
+        row->stacks.shared_launches = row->record.untraced_launches;
+        row->stacks.shared_ns = row->record.untraced_ns;
+    }
 }
 
 void stack_totals_settle(struct stack_totals *totals, const struct call_sites *sites)

@@ -7,10 +7,6 @@
 
 #define FAR_BEHIND_NS (500 * CLOCK_MS)
 
-/* What tracing adds to a launch that closely follows another; see docs/performance.md. */
-#define STREAM_LAUNCH_COST_NS 1500
-#define GRAPH_LAUNCH_COST_NS  500
-
 static void add_shared(struct timeline_leader *launch, uint64_t from_ns, uint64_t until_ns,
                        const struct timeline_sink *sink)
 {
@@ -40,8 +36,31 @@ static uint64_t untraced_until(const struct timeline *timeline, uint64_t until_n
     return until_ns - MAX(last_ns, timeline->paused_ns);
 }
 
+static void learn_copies(struct timeline_copies *copies, uint64_t only_ns)
+{
+    uint64_t exposed_ns = only_ns - MIN(copies->only_before_ns, only_ns);
+
+    if (copies->traced_ns)
+        copies->hidden_share =
+            1 - (double)MIN(exposed_ns, copies->traced_ns) / (double)copies->traced_ns;
+    copies->traced_ns = 0;
+    copies->only_before_ns = only_ns;
+}
+
+static void add_copy(struct timeline *timeline, struct span span)
+{
+    uint64_t ns = span.end_ns - MIN(MAX(span.start_ns, timeline->copies_reach_ns), span.end_ns);
+
+    if (is_in_pause(timeline, span.start_ns))
+        timeline->activity.untraced_copy_ns +=
+            (uint64_t)((double)ns * (1 - timeline->copies.hidden_share));
+    else
+        timeline->copies.traced_ns += ns;
+}
+
 void timeline_pause(struct timeline *timeline, uint64_t now_ns)
 {
+    learn_copies(&timeline->copies, timeline->activity.copy_only_ns);
     /* If the sweep has not passed the previous pause, the two become one. */
     if (timeline->activity.last_ns >= timeline->resumed_ns)
         timeline->paused_ns = now_ns;
@@ -60,6 +79,7 @@ void timeline_zero(struct timeline *timeline)
     timeline->leader.span.is_warmup = true;
     timeline->activity = (struct record_activity){ 0 };
     timeline->busy_ns = timeline->short_gap_ns = timeline->held_ns = timeline->reach_ns = 0;
+    timeline->copies = (struct timeline_copies){ 0 };
     timeline->swept = timeline->earlier.count = 0;
     memset(timeline->latest, 0, sizeof timeline->latest);
 }
@@ -85,6 +105,8 @@ static void add_to_totals(struct timeline *timeline, struct span span, uint64_t 
     uint64_t new_reach_ns = MAX(reach_ns, span.end_ns);
     bool is_kernel = span.row != SPAN_COPY;
 
+    if (!is_kernel && activity->first_ns)
+        add_copy(timeline, span);
     if (!is_kernel && (activity->first_ns == 0 || is_in_pause(timeline, span.start_ns)))
         return;
 
@@ -97,8 +119,6 @@ static void add_to_totals(struct timeline *timeline, struct span span, uint64_t 
     if (!untraced_ns && span.start_ns > reach_ns &&
         span.start_ns - reach_ns < RECORD_SHORT_GAP_NS) {
         timeline->short_gap_ns += span.start_ns - reach_ns;
-        if (is_kernel)
-            timeline->tracing_ns += span.in_graph ? GRAPH_LAUNCH_COST_NS : STREAM_LAUNCH_COST_NS;
     } else if (span.start_ns - untraced_ns > reach_ns) {
         timeline->held_ns += sink->held_ns(sink->context, reach_ns, span.start_ns - untraced_ns);
     }
@@ -218,6 +238,10 @@ void timeline_sweep(struct timeline *timeline, uint64_t complete_ns,
     spans_sort(waiting);
     for (; taken < waiting->count && waiting->items[taken].start_ns < complete_ns; taken++) {
         take(timeline, waiting->items[taken], sink);
+        /* The copies of a pause would push the latest whole steps out. */
+        if (waiting->items[taken].row == SPAN_COPY &&
+            is_in_pause(timeline, waiting->items[taken].start_ns))
+            continue;
         keep(&timeline->earlier, timeline->latest[timeline->swept % RECORD_RECENT_KEPT],
              waiting->items[taken].start_ns);
         timeline->latest[timeline->swept++ % RECORD_RECENT_KEPT] = event_of(waiting->items[taken]);

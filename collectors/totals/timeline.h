@@ -10,7 +10,6 @@
 struct timeline {
     struct spans waiting;            /* add to this */
     struct record_activity activity; /* all but its copies */
-    uint64_t tracing_ns;             /* an estimate of what tracing has added to the program */
     uint64_t busy_ns;                /* these three run on past the last kernel */
     uint64_t short_gap_ns;
     uint64_t held_ns;
@@ -18,6 +17,13 @@ struct timeline {
     uint64_t kernels_reach_ns, copies_reach_ns; /* the same for each kind, warm-up included */
     uint64_t paused_ns, resumed_ns;             /* the kernel trace's latest pause */
     uint64_t untraced_launch_ns; /* set this to when an untraced launch was last seen */
+    /* Copies are traced in a pause too, but not the kernels beside them. They count as hidden by
+     * those as far as they were in the latest traced span to have any. */
+    struct timeline_copies {
+        uint64_t traced_ns;      /* with a copy running, since the latest pause began */
+        uint64_t only_before_ns; /* activity.copy_only_ns then */
+        double hidden_share;
+    } copies;
     struct timeline_leader {
         struct span span; /* of those swept, the one that ends last */
         uint64_t shared_ns, shared_until_ns;
@@ -46,7 +52,7 @@ struct timeline_sink {
 void timeline_pause(struct timeline *timeline, uint64_t now_ns);
 void timeline_resume(struct timeline *timeline, uint64_t now_ns);
 
-/* Makes every span so far warm-up. Only tracing_ns runs on. */
+/* Makes every span so far warm-up. */
 void timeline_zero(struct timeline *timeline);
 
 /* The activity, drawn out to the latest untraced launch. */

@@ -44,12 +44,12 @@ void totals_add_lost(struct totals *totals, uint64_t records)
         burst_queue_note_incomplete(&gpu->bursts);
 }
 
-uint64_t totals_tracing_ns(const struct totals *totals)
+uint64_t totals_nominal_cost_ns(const struct totals *totals)
 {
     uint64_t most = 0;
 
     GPUS_EACH(gpu, totals)
-        most = MAX(most, gpu->timeline.tracing_ns);
+        most = MAX(most, gpu->nominal_cost_ns);
     return most;
 }
 

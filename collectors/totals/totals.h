@@ -4,6 +4,7 @@
 
 #include "collectors/hooks/callbacks.h"
 #include "collectors/hooks/gpm_watch.h"
+#include "collectors/policy/trace_cost.h"
 #include "collectors/record/range_time.h"
 #include "collectors/totals/buckets.h"
 #include "collectors/totals/burst_queue.h"
@@ -39,7 +40,9 @@ struct gpu {
     struct burst_queue bursts;
     struct gpm_queue gpm;
     uint64_t launches;
-    uint64_t queue_ns; /* the longest lately from a launch call to the kernel's end */
+    uint64_t nominal_cost_ns; /* of tracing those, warm-up apart */
+    uint64_t untraced_ns;     /* the estimated time of its untraced launches, since the cutoff */
+    uint64_t queue_ns;        /* the longest lately from a launch call to the kernel's end */
 };
 
 /* The multiplexer's part in reading a kernel's record: it knows which instrument ran beside it. */
@@ -89,6 +92,7 @@ struct totals {
             uint32_t correlation; /* of the latest of those */
         } by_slot[LAUNCH_TABLE_SLOTS];
     } skipped;
+    struct trace_cost cost; /* sampling/trace_throttle.c */
 
     /* One batch fills while the other waits for the trace to catch up with it. */
     struct stale_samples {
@@ -102,8 +106,8 @@ struct totals {
     } stale;
 
     struct cutoff {
-        uint64_t moved_ns;              /* when a viewer last moved it (wall clock), or 0 */
-        uint64_t tracing_ns, paused_ns; /* the running totals then */
+        uint64_t moved_ns;                   /* when a viewer last moved it (wall clock), or 0 */
+        uint64_t nominal_cost_ns, paused_ns; /* the running totals then */
         uint64_t launches, graph_launches, untraced_launches, kernel_ns; /* that are left out */
         uint32_t split_call; /* the latest graph launch with a record that is left out */
     } cutoff;
@@ -152,8 +156,8 @@ struct gpu *totals_gpu(struct totals *totals, uint32_t ordinal);
 
 void totals_add_lost(struct totals *totals, uint64_t records);
 
-/* An estimate of the time that tracing has added to the program. */
-uint64_t totals_tracing_ns(const struct totals *totals);
+/* Of tracing, as policy/trace_cost.h has it; on the GPU where that is most. */
+uint64_t totals_nominal_cost_ns(const struct totals *totals);
 
 /* Lets rows' recent time, and GPUs' queue times, decay with this time constant. */
 #define TOTALS_MEMORY_NS (3.0 * CLOCK_S)

@@ -77,13 +77,20 @@ static struct launch_link link_to_call(struct totals *totals, struct gpu *gpu,
     totals->observer.counted(totals->observer.observer, gpu, kernel, row, link.key);
     /* The rest of a graph that began in the warm-up does not stand for a whole one. */
     bool is_split = kernel->correlationId && kernel->correlationId == totals->cutoff.split_call;
-    if (totals->hooks->skipped.may_pause && link.key && !is_split)
-        skipped_totals_learn(totals, link.key, row, kernel, duration_ns);
-    rows_add_to_range(&totals->rows, row, link.range, duration_ns);
+    double mean_ns =
+        totals->hooks->skipped.may_pause
+            ? skipped_totals_learn(totals, is_split ? NULL : link.key, row, kernel, duration_ns)
+            : 0;
+    if (skipped_totals_distorts(totals, kernel)) {
+        rows_make_untraced(row, mean_ns);
+        rows_add_untraced_to_range(&totals->rows, row, link.range, 1, mean_ns);
+        return link;
+    }
+    rows_add_to_range(&totals->rows, row, link.range, totals->skipped.resumes, duration_ns);
     if (totals->hooks->stacks.is_on)
         stack_totals_add(&totals->stacks, &totals->hooks->sites,
-                         (struct stack_launch){ kernel->correlationId, row->record.id,
-                                                kernel->graphNodeId, duration_ns });
+                         (struct stack_launch){ row, kernel->correlationId, kernel->graphNodeId,
+                                                duration_ns, totals->skipped.resumes });
     events_add_kernel(totals, kernel, row, link.range);
     return link;
 }
@@ -111,7 +118,8 @@ static void take_kernel(struct totals *totals, const trace_kernel *kernel)
     }
 
     enum kernel_origin origin = totals->observer.classify(totals->observer.observer, gpu, kernel);
-    if (origin == KERNEL_OF_CUPTI)
+    if (origin == KERNEL_OF_CUPTI ||
+        skipped_has_call(&totals->hooks->skipped, kernel->correlationId))
         return;
 
     bool spans_pause = skipped_totals_distorts(totals, kernel);
@@ -132,6 +140,9 @@ static void take_kernel(struct totals *totals, const trace_kernel *kernel)
         add_span(gpu, span_of(kernel, row ? row->record.id : SPAN_NO_ROW));
     if (is_warmup)
         cutoff_add(totals, 1, kernel->graphId != 0, duration_ns);
+    else
+        gpu->nominal_cost_ns +=
+            kernel->graphId ? TRACE_COST_GRAPH_LAUNCH_NS : TRACE_COST_STREAM_LAUNCH_NS;
 
     uint64_t made_ns = link_to_call(totals, gpu, kernel, row, duration_ns).made_ns;
     if (timed && made_ns && kernel->end > made_ns)
@@ -280,7 +291,7 @@ static void add_gap(void *context, uint64_t from_ns, struct span next)
     if (next.row == SPAN_COPY && next.copy_kind <= RECORD_COPY_TO_HOST)
         gap.copy_ns = next.end_ns - next.start_ns;
     GPUS_EACH(each, gpu->totals)
-        gap.kernel_ns += each->timeline.activity.kernel_ns;
+        gap.kernel_ns += each->timeline.activity.kernel_ns + each->untraced_ns;
     idle_add_gap(&gpu->idle, gap);
 }
 

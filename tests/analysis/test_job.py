@@ -258,10 +258,19 @@ def test_a_refusal_that_resources_do_not_explain_has_the_drivers_cause(report, r
 
 
 @pytest.mark.parametrize(("tracing_ns", "said"), [(49_000_000, False), (120_000_000, True)])
-def test_tracing_is_mentioned_when_it_costs_over_five_percent(report, run, tracing_ns, said):
+def test_a_nominal_cost_over_five_percent_is_mentioned_with_no_figure(
+    report, run, tracing_ns, said
+):
     run.status(after_s=1, tracing_ns=tracing_ns)
-    assert ("took about 12% of the program's time" in report(run.folder)) == said
     assert ("tracing" in report(run.folder)) == said
+    assert "12%" not in report(run.folder)
+    assert "tracing_ratio" not in report(run.folder, "prometheus")
+
+
+def test_a_measured_cost_is_given_as_a_slowdown(report, run):
+    run.status(after_s=1, tracing_ns=300_000_000, measured=True)
+    assert "tracing slowed the program by 42.9%" in report(run.folder)
+    assert "warptop_tracing_ratio 0.3\n" in report(run.folder, "prometheus")
 
 
 def test_counts_that_may_be_too_low_are_marked(report, job, run):

@@ -12,37 +12,60 @@
 
 struct run {
     struct duty_cycle duty;
-    uint64_t now_ns, cost_ns, traced_ns, pauses;
+    uint64_t now_ns, wall_offset_ns;
+    uint64_t cost_ns, traced_ns, pauses;
+    uint64_t resumed_ns; /* wall clock */
+    uint64_t held_ns;    /* in each tick */
+    bool lacks_figures;
 };
 
-static struct run start(double budget_pct)
+static struct run start(double budget_pct, uint64_t grace_ns)
 {
     struct run run = { 0 };
 
-    duty_cycle_init(&run.duty, budget_pct, 0);
+    duty_cycle_init(&run.duty, budget_pct, grace_ns, 0);
     return run;
 }
 
 /* While it is on, tracing costs cost_pct of the time. */
-static void go(struct run *run, unsigned cost_pct, uint64_t seconds)
+static void go(struct run *run, double cost_pct, uint64_t seconds)
 {
+    struct duty_cycle *duty = &run->duty;
+
     for (uint64_t i = 0; i < seconds * CLOCK_S / TICK_NS; i++) {
+        struct duty_cycle_costs costs = {
+            .tracing_ns = duty->is_paused ? 0 : TICK_NS * cost_pct / 100,
+            .held_ns = run->held_ns,
+            .is_searching = duty_cycle_wants_pause(duty),
+        };
+
         run->now_ns += TICK_NS;
-        run->cost_ns += run->duty.is_paused ? 0 : TICK_NS * cost_pct / 100;
-        run->traced_ns += run->duty.is_paused ? 0 : TICK_NS;
-        duty_cycle_update(&run->duty, run->now_ns, run->cost_ns);
-        if (duty_cycle_wants_resume(&run->duty)) {
-            duty_cycle_traces(&run->duty, run->now_ns);
-        } else if (duty_cycle_wants_pause(&run->duty)) {
-            duty_cycle_paused(&run->duty, run->now_ns);
+        run->cost_ns += (uint64_t)costs.tracing_ns;
+        run->traced_ns += duty->is_paused ? 0 : TICK_NS;
+        duty_cycle_update(duty, run->now_ns, costs);
+        if (duty_cycle_wants_resume(duty)) {
+            duty_cycle_traces(duty, run->now_ns);
+            run->resumed_ns = run->now_ns + run->wall_offset_ns;
+        } else if (duty_cycle_wants_pause(duty) &&
+                   !(run->lacks_figures && duty_cycle_allows_search(duty))) {
+            duty_cycle_paused(duty, run->now_ns, run->now_ns + run->wall_offset_ns);
             run->pauses++;
         }
     }
 }
 
+/* Of a further ten minutes. */
+static double steady_cost_pct(struct run *run, double cost_pct)
+{
+    go(run, cost_pct, 100);
+    run->cost_ns = run->traced_ns = run->pauses = 0;
+    go(run, cost_pct, 600);
+    return 100 * (double)run->cost_ns / (600.0 * CLOCK_S);
+}
+
 static void a_cost_within_the_budget_never_pauses(void **state)
 {
-    struct run run = start(5);
+    struct run run = start(5, 0);
 
     (void)state;
     go(&run, 4, 600);
@@ -53,7 +76,7 @@ static void the_cost_comes_to_the_budget_even_after_a_quiet_hour(void **state)
 {
     (void)state;
     for (unsigned cost_pct = 10; cost_pct <= 90; cost_pct += 20) {
-        struct run run = start(5);
+        struct run run = start(5, 0);
 
         go(&run, 0, 3600);
         go(&run, cost_pct, 200);
@@ -61,18 +84,103 @@ static void the_cost_comes_to_the_budget_even_after_a_quiet_hour(void **state)
     }
 }
 
-static void the_least_budget_still_traces_after_each_longest_pause(void **state)
+static void the_least_budget_still_traces_in_each_period(void **state)
 {
-    struct run run = start(0.1);
+    struct run run = start(0.1, 0);
 
     (void)state;
-    go(&run, 90, 10 * (DUTY_CYCLE_LONGEST_PAUSE_NS + DUTY_CYCLE_SHORTEST_TRACE_NS) / CLOCK_S);
-    assert_int_equal(run.traced_ns, 10 * DUTY_CYCLE_SHORTEST_TRACE_NS);
+    steady_cost_pct(&run, 90);
+    assert_in_range(run.pauses, 69, 70);
+    assert_in_range(run.traced_ns, 69 * DUTY_CYCLE_SHORTEST_TRACE_NS,
+                    70 * DUTY_CYCLE_SHORTEST_TRACE_NS);
+}
+
+static void the_grace_is_of_costly_time_and_is_never_paid_for(void **state)
+{
+    struct run run = start(0.5, DUTY_CYCLE_GRACE_NS);
+
+    (void)state;
+    go(&run, 0.1, 100);
+    run.held_ns = TICK_NS;
+    go(&run, 30, 10);
+    run.held_ns = 0;
+    go(&run, 30, 5);
+    assert_int_equal(run.pauses, 0);
+    assert_true(run.duty.debt_ns == 0);
+    go(&run, 30, 1);
+    assert_int_equal(run.pauses, 1);
+}
+
+static void holds_take_up_to_half_of_the_budget(void **state)
+{
+    static const struct {
+        double held_pct, tracing_pct;
+    } cases[] = { { 0, 0.5 }, { 0.1, 0.4 }, { 0.25, 0.25 }, { 5, 0.25 } };
+
+    (void)state;
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct run run = start(0.5, DUTY_CYCLE_GRACE_NS);
+
+        run.held_ns = (uint64_t)(TICK_NS * cases[i].held_pct / 100);
+        assert_float_equal(steady_cost_pct(&run, 2), cases[i].tracing_pct, 0.02);
+    }
+}
+
+static void holds_never_pause_a_cheap_trace(void **state)
+{
+    struct run run = start(0.5, 0);
+
+    (void)state;
+    run.held_ns = TICK_NS / 10;
+    go(&run, 0.2, 10);
+    assert_false(duty_cycle_owes_held_time(&run.duty));
+    go(&run, 0.2, 600);
+    assert_true(duty_cycle_owes_held_time(&run.duty));
+    assert_int_equal(run.pauses, 0);
+}
+
+static void a_search_that_never_ends_is_bounded(void **state)
+{
+    struct run run = start(0.5, DUTY_CYCLE_GRACE_NS);
+
+    (void)state;
+    run.lacks_figures = true;
+    go(&run, 30, 14);
+    assert_int_equal(run.pauses, 0);
+    go(&run, 30, 2);
+    assert_true(run.pauses > 0);
+    assert_true(steady_cost_pct(&run, 30) < 2);
+}
+
+static void pauses_are_short_at_first_and_after_a_hurry(void **state)
+{
+    struct run run = start(0.1, 0);
+
+    (void)state;
+    for (int i = 0; i < 2; i++) {
+        run.pauses = 0;
+        go(&run, 90, 8);
+        assert_true(run.pauses >= 4);
+        steady_cost_pct(&run, 90);
+        duty_cycle_hurry(&run.duty);
+        duty_cycle_traces(&run.duty, run.now_ns);
+    }
+}
+
+static void ranks_that_start_apart_come_to_trace_together(void **state)
+{
+    struct run early = start(0.5, 0), late = start(0.5, 0);
+
+    (void)state;
+    late.wall_offset_ns = 3 * CLOCK_S;
+    go(&early, 20, 103);
+    go(&late, 40, 100);
+    assert_in_range(late.resumed_ns, early.resumed_ns - TICK_NS, early.resumed_ns + TICK_NS);
 }
 
 static void timeouts_put_the_next_try_off_ever_longer(void **state)
 {
-    struct run run = start(5);
+    struct run run = start(5, 0);
     uint64_t last_ns = 0;
 
     (void)state;
@@ -92,7 +200,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cost_within_the_budget_never_pauses),
         cmocka_unit_test(the_cost_comes_to_the_budget_even_after_a_quiet_hour),
-        cmocka_unit_test(the_least_budget_still_traces_after_each_longest_pause),
+        cmocka_unit_test(the_least_budget_still_traces_in_each_period),
+        cmocka_unit_test(the_grace_is_of_costly_time_and_is_never_paid_for),
+        cmocka_unit_test(holds_take_up_to_half_of_the_budget),
+        cmocka_unit_test(holds_never_pause_a_cheap_trace),
+        cmocka_unit_test(a_search_that_never_ends_is_bounded),
+        cmocka_unit_test(pauses_are_short_at_first_and_after_a_hurry),
+        cmocka_unit_test(ranks_that_start_apart_come_to_trace_together),
         cmocka_unit_test(timeouts_put_the_next_try_off_ever_longer),
     };
 

@@ -116,6 +116,18 @@ def test_a_kernel_is_shared_out_between_its_lines_from_few_stacks(trace):
     assert 2 <= sum(each["sampled_launches"] for each in kernel["stacks"]) < 400
 
 
+def test_untraced_launches_go_to_the_lines_of_the_latest_traced_ones(trace):
+    run = trace(sys.executable, SCRIPT, "two_phases", env={"WARPTOP_OVERHEAD": "0.1"})
+    kernel = run.kernel("shared")
+    launches = {each["line"]: each["launches"] for each in kernel["call_sites"]}
+
+    assert kernel["untraced_launches"] > 10_000
+    assert launches == {
+        line_of(SCRIPT, "# the warm-up line"): pytest.approx(2000, abs=2),
+        line_of(SCRIPT, "# the steady line"): pytest.approx(100_000, abs=2),
+    }
+
+
 def test_without_node_ids_a_graph_has_the_line_that_launched_it(trace):
     run = trace(sys.executable, SCRIPT, "captured", fail="cuptiGetGraphNodeId=999")
     assert run.site("node_1")["line"] == line_of(SCRIPT, "# the replay")

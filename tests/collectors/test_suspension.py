@@ -47,7 +47,7 @@ def end(finish, look):
 
 
 def test_each_burst_of_a_steady_program_has_a_session_of_its_own(suspended, end, until):
-    process = suspended(*STEADY)
+    process = suspended(*STEADY, env={"WARPTOP_OVERHEAD": "100"})
     until(lambda: events().count("PM suspended") >= 3)
     end(process)
 

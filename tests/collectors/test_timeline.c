@@ -261,6 +261,47 @@ TEST(events_that_wait_are_shown_once_the_sweep_is_half_a_second_behind)
     spans_deinit(&timeline.waiting);
 }
 
+static void ignore_shared(void *context, uint32_t row)
+{
+    (void)context, (void)row;
+}
+
+/* Times are in milliseconds. */
+static void sweep_one(struct timeline *timeline, uint32_t row, uint64_t start, uint64_t end)
+{
+    struct span span = { .start_ns = start * CLOCK_MS, .end_ns = end * CLOCK_MS, .row = row };
+
+    assert_true(spans_add(&timeline->waiting, span));
+    timeline_sweep(timeline, UINT64_MAX,
+                   &(struct timeline_sink){ .busy = ignore_busy,
+                                            .shared = ignore_shared,
+                                            .held_ns = held_between,
+                                            .idle = ignore_idle,
+                                            .gap = ignore_gap });
+}
+
+static void copies_in_a_pause_are_as_hidden_as_in_the_span_before_it(void **state)
+{
+    static struct timeline timeline;
+
+    (void)state;
+    sweep_one(&timeline, 0, 1, 2);
+    sweep_one(&timeline, SPAN_COPY, 2, 500);
+    sweep_one(&timeline, 0, 500, 501);
+    timeline_pause(&timeline, 502 * CLOCK_MS);
+    sweep_one(&timeline, SPAN_COPY, 600, 610);
+    assert_int_equal(timeline.activity.untraced_copy_ns, 10 * CLOCK_MS);
+
+    timeline_resume(&timeline, 1000 * CLOCK_MS);
+    sweep_one(&timeline, 0, 1001, 1040);
+    sweep_one(&timeline, SPAN_COPY, 1010, 1050);
+    sweep_one(&timeline, 0, 1050, 1060);
+    timeline_pause(&timeline, 1061 * CLOCK_MS);
+    sweep_one(&timeline, SPAN_COPY, 1100, 1200);
+    assert_int_equal(timeline.activity.untraced_copy_ns, (10 + 100 / 4) * CLOCK_MS);
+    spans_deinit(&timeline.waiting);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -269,6 +310,7 @@ int main(void)
         cmocka_unit_test(short_work_side_by_side_does_not_add_up_to_a_tenth),
         cmocka_unit_test(the_latest_events_have_no_gaps_when_records_come_a_thread_at_a_time),
         cmocka_unit_test(events_that_wait_are_shown_once_the_sweep_is_half_a_second_behind),
+        cmocka_unit_test(copies_in_a_pause_are_as_hidden_as_in_the_span_before_it),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

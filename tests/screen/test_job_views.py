@@ -7,6 +7,7 @@ import pytest
 from reading import table
 from support import standin
 from support.jobs import ranks
+from support.recording import Recording
 
 RECORDINGS = Path(__file__).resolve().parents[1] / "recordings"
 SIZES = {"80x24": {"columns": 80, "rows": 24}, "200x50": {"columns": 200, "rows": 50}}
@@ -34,6 +35,21 @@ def test_views_of_real_recordings(dashboard, expect_dump, name, view, size):
     screen = dashboard("view", RECORDINGS / name, **SIZES[size])
     screen.press(*VIEWS[view])
     expect_dump(screen, f"{name}-{view}-{size}")
+
+
+def test_a_partly_traced_run_marks_its_times_and_gives_its_cost(dashboard, tmp_path):
+    with Recording(tmp_path / "run") as run:
+        run.launch_untraced(run.kernel("counted", launches=100, mean_ns=6 * 10**6), 900)
+        run.launch_untraced(
+            run.kernel("guessed", launches=50, mean_ns=4 * 10**6), 450, counted=False
+        )
+        run.activity(10**10, 8 * 10**8, held_ns=0, untraced_ns=9 * 10**9)
+        run.status(after_s=10, untraced_ns=9 * 10**9, tracing_ns=2 * 10**8, measured=True)
+    screen = dashboard("view", run.folder, **SIZES["200x50"])
+    screen.wait_for(r"traced 12% of the time  tracing costs 2%\+")
+    screen.wait_for(r"counted .* 1,000 +6 mse[\s\S]*guessed .* 500e +4 mse")
+    screen.press("t")
+    screen.wait_for(r"first kernel to last \(extrapolated\)[\s\S]*kernels .* 80% .* idle .* 20%")
 
 
 def test_the_timeline_of_a_run_that_ends_with_copies_opens_on_its_kernels(dashboard):

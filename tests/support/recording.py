@@ -19,6 +19,7 @@ ACTIVITY, RECENT, RANGE, RANGE_ROW, FAILURE, EXACT, ROW_STALLS = range(10, 17)
 HOST_CALL, HOST_GAP = 24, 25
 PARAMETERS = 50
 CAUSES = ["sync", "copy", "alloc", "launch", "load"]
+LATER_TOTALS = ("capturing_since_ns", "tracing_ns", "untraced_ns", "measured")
 COPY_KINDS = ["to_device", "to_host", "on_device", "between_devices", "memset"]
 HAS_CUBIN, AMBIGUOUS, FILTERED, UNBOUNDED_STACK = 1, 2, 4, 8
 SAMPLERS = ["none", "stalls", "counters", "exact"]
@@ -93,6 +94,9 @@ class Row:
     total_ns: int = 0
     min_ns: int = 0
     max_ns: int = 0
+    untraced: int = 0
+    counted: int = 0
+    untraced_ns: int = 0
     m2: float = 0.0
     batches: list = field(default_factory=list)
 
@@ -236,10 +240,19 @@ class Recording:
         counts = (row.launches, row.timed, row.graph, row.overlapped)
         times = (row.total_ns, row.min_ns, row.max_ns, self.now_ns)
         totals = struct.pack("<I8Qd32f", slots, *counts, *times, row.m2, *history)
-        totals += struct.pack("<36xI", row.green_sms) if row.green_sms else b""
+        if row.green_sms or row.untraced:
+            later = (row.untraced, row.untraced_ns, row.green_sms, row.counted)
+            totals += struct.pack("<Q8xQ12xI8xQ", *later)
         self.append(
             ROW, struct.pack("<II", row.id, row.function.id) + row.shape + totals, key=row.id
         )
+
+    def launch_untraced(self, row, count, each_ns=None, counted=True):
+        """Adds launches that came while the trace was paused, at their estimated duration."""
+        row.untraced += count
+        row.counted += count * counted
+        row.untraced_ns += count * (row.mean_ns if each_ns is None else each_ns)
+        self.launch(row, 0)
 
     def counters(
         self,
@@ -343,6 +356,7 @@ class Recording:
         device=0,
         held_ns=None,
         untraced_ns=0,
+        untraced_copy_ns=0,
         first_ns=START_NS,
         **copies,
     ):
@@ -351,7 +365,7 @@ class Recording:
         times = (first_ns, first_ns + span_ns, kernel_ns, copy_only_ns, short_gap_ns)
         totals = [n for kind in COPY_KINDS for n in copies.get(kind, (0, 0, 0, 0))]
         fields = (device, held_ns is not None, *times, *totals, untraced_ns, held_ns or 0)
-        self.append(ACTIVITY, struct.pack("<II27Q", *fields), key=device)
+        self.append(ACTIVITY, struct.pack("<II28Q", *fields, untraced_copy_ns), key=device)
 
     def recent(self, events, device=0):
         """Events are (start_ns after START_NS, duration_ns, stream, a row or one of COPY_KINDS)."""
@@ -404,14 +418,14 @@ class Recording:
 
     def status(self, after_s=0.25, ended=False, stopped=False, problem="", **totals):
         """Closes a batch. Totals keep their last value: held_ns, longest_hold_ns, lost_records,
-        dropped_samples, waiting_ns, capturing_since_ns and tracing_ns."""
+        dropped_samples, waiting_ns, capturing_since_ns, tracing_ns, untraced_ns and measured."""
         names = ("held_ns", "longest_hold_ns", "lost_records", "dropped_samples", "waiting_ns")
         kept = self._totals.setdefault(STATUS, dict.fromkeys(names, 0))
         kept.update(totals)
         self.now_ns += int(after_s * 1e9)
         counts = [kept[name] for name in names]
-        later = [kept.get(name, 0) for name in ("capturing_since_ns", "tracing_ns")]
-        fixed = struct.pack("<6QIIQQ", self.now_ns, *counts, ended, stopped, *later)
+        later = [kept.get(name, 0) for name in LATER_TOTALS]
+        fixed = struct.pack("<6QII3Q32xI", self.now_ns, *counts, ended, stopped, *later)
         self._newest.pop((STATUS, None), None)
         self.append(STATUS, fixed, as_bytes(problem))
 

@@ -31,14 +31,20 @@ static bool available(const struct screen *screen)
 
 static struct job_range everything(const struct profile *profile)
 {
-    struct job_range all = { .name = job_is_partly_traced(profile) ? "Every traced launch"
-                                                                   : "Every launch" };
+    bool is_traced_only = job_ranges_are_traced_only(profile);
+    struct job_range all = { .name = is_traced_only ? "Every traced launch" : "Every launch" };
 
     for (size_t i = 0; i < profile->kernel_count; i++) {
         const struct profile_kernel *kernel = &profile->kernels[i];
 
-        all.total_ns += kernel->total_ns - MIN(kernel->untraced_ns, kernel->total_ns);
-        all.launches += kernel->launches - MIN(kernel->untraced_launches, kernel->launches);
+        all.total_ns += kernel->total_ns;
+        all.launches += kernel->launches;
+        if (is_traced_only) {
+            all.total_ns -= MIN(kernel->untraced_ns, kernel->total_ns);
+            all.launches -= MIN(kernel->untraced_launches, kernel->launches);
+        } else {
+            all.untraced_ns += kernel->untraced_ns;
+        }
     }
     return all;
 }
@@ -66,7 +72,7 @@ static void draw_line(struct table_row *row, const struct profile *profile, int 
     struct job_range range = row->index ? profile->ranges[index] : everything(profile);
     const struct profile_kernel *top = row->index ? job_phrase_top_kernel(profile, index) : NULL;
     struct reading share =
-        value_exact(100 * (double)range.total_ns / (double)MAX(job_traced_kernel_ns(profile), 1));
+        value_exact(100 * (double)range.total_ns / (double)MAX(job_ranged_kernel_ns(profile), 1));
     struct line_writer name = table_cell(row);
 
     value_bar(line_take_right(&name, bar_cells), STYLE_TIME, share, 100);
@@ -80,10 +86,13 @@ static void draw_line(struct table_row *row, const struct profile *profile, int 
     if (range.domain)
         line_printf(&name, STYLE_FAINT, " (%s)", range.domain);
     table_text(row, STYLE_STRONG, value_brief(share.value, METRIC_UNIT_PCT).text);
-    table_text(row, STYLE_PLAIN, value_text((double)range.total_ns, METRIC_UNIT_NS).text);
+    table_text(row, STYLE_PLAIN,
+               phrase_printf("%s%s", value_text((double)range.total_ns, METRIC_UNIT_NS).text,
+                             range.untraced_ns ? JOB_ESTIMATE_MARK : "")
+                   .text);
     for (int i = 0; i < time_count; i++)
         draw_time(row, &range, times[i].figure);
-    table_text(row, STYLE_PLAIN, text_count(range.launches).text);
+    table_text(row, STYLE_PLAIN, job_phrase_range_launches(profile, &range).text);
     if (top && line_room(&row->out) > 0)
         cell_name(&row->out, STYLE_FAINT, profile, &profile->functions[top->function]);
 }
@@ -120,7 +129,7 @@ static void draw(struct screen *screen, struct rect body)
     int name_cells =
         is_tight ? spare : clamp((spare - bar_cells) * 3 / 5, MIN(spare - bar_cells, 20), 64);
     struct table_column columns[COUNT(times) + 6] = {
-        { job_is_partly_traced(profile) ? "NVTX RANGE (traced only)" : "NVTX RANGE",
+        { job_ranges_are_traced_only(profile) ? "NVTX RANGE (traced only)" : "NVTX RANGE",
           name_cells + bar_cells },
         { "TIME", 6, .right = true },
         { time_count ? "GPU" : "TOTAL", 9, .right = true },

@@ -98,13 +98,14 @@ static void draw_symbol(struct line_writer *out, int symbol, bool filled)
 static void draw_totals(const struct profile *profile, const struct job_activity *activity,
                         struct rect *area)
 {
-    static const enum style styles[JOB_PHRASE_PARTS] = { STYLE_TIME,  STYLE_MEMORY, STYLE_STALL,
-                                                         STYLE_STALL, STYLE_FAINT,  STYLE_FAINT };
+    static const enum style styles[JOB_PHRASE_PARTS] = { STYLE_TIME, STYLE_MEMORY, STYLE_STALL,
+                                                         STYLE_STALL, STYLE_FAINT };
     int parts = 0;
     char *owner = job_phrase_owner(profile, activity);
 
-    line_title(area, phrase_printf("%s%s%s from first kernel to last", owner, *owner ? ": " : "",
-                                   value_text((double)activity->span_ns, METRIC_UNIT_NS).text)
+    line_title(area, phrase_printf("%s%s%s from first kernel to last%s", owner, *owner ? ": " : "",
+                                   value_text((double)activity->span_ns, METRIC_UNIT_NS).text,
+                                   activity->untraced_ns ? " (extrapolated)" : "")
                          .text);
     free(owner);
 
@@ -248,7 +249,7 @@ static void draw_lane(struct lanes_lane lane, const struct lanes_cell *cells,
         draw_ranges(cells, out);
     } else {
         line_text(&label, STYLE_LABEL, job_kind_titles[lane.kind]);
-        draw_stops(cells, out, lane.kind == JOB_HOLD ? STYLE_WARNING : STYLE_STALL);
+        draw_stops(cells, out, lane.kind == JOB_WAIT ? STYLE_STALL : STYLE_WARNING);
     }
 }
 

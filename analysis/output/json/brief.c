@@ -118,7 +118,7 @@ static json_t *time_to_json(const struct overview *overview)
         { "long_gap_pct", percent(true, to_pct * (double)activity->long_gap_ns) },
         { "held_pct", percent(tells_held, to_pct * (double)MAX(activity->held_ns, 0)) },
         { "idle_pct", host_json_brief(overview->profile) },
-        { "untraced_pct", percent(true, to_pct * (double)activity->untraced_ns) },
+        { "untraced_pct", percent(true, to_pct * (double)overview->untraced_ns) },
     };
     return to_json_object(members);
 }
@@ -180,8 +180,10 @@ static void add_figures(json_t *object, const struct profile *profile, const str
     bool stalled = profile_rank_stalls(&stalls, ranked) > 0;
     json_t *rough = json_array();
 
-    if (sum->undercounted || sum->estimated)
+    if (sum->undercounted || sum->count_is_estimated)
         json_array_append_new(rough, json_string("launches"));
+    if (sum->estimated && reading_is_sound(sum->mean_ns))
+        json_array_append_new(rough, json_string("mean_ns"));
     json_object_set_new(object, "mean_ns", figure(rough, "mean_ns", sum->mean_ns, 1));
     json_object_set_new(object, "occupancy_pct",
                         figure(rough, "occupancy_pct", metrics[METRIC_OCCUPANCY_PCT], 1));

@@ -120,7 +120,8 @@ void callers_print_section(struct doc *doc, const struct profile *profile, size_
         add_table(doc, profile, CALLERS_BY_OPERATOR, most);
     }
     if (profile->untraced_kernel_ns)
-        doc_block(doc, DOC_ITEM, "Untraced launches are shared out as the traced ones are.");
+        doc_block(doc, DOC_ITEM,
+                  "Untraced launches are shared out as the latest traced ones were.");
     if (callers_lack_lines(profile))
         doc_block(doc, DOC_ITEM,
                   "To see the lines of host code, build it with -g, and do not strip it.");

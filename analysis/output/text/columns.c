@@ -105,6 +105,15 @@ static void add_metric(struct doc *doc, const struct reading *reading, enum metr
     add_reading(doc, phrase_value(reading, unit), reading, unit);
 }
 
+static void add_mean(struct doc *doc, const struct kernel_sum *sum)
+{
+    bool is_estimate = sum->estimated && sum->mean_ns.source == READING_SAMPLED;
+    struct phrase words = phrase_printf("%s%s", phrase_value(&sum->mean_ns, METRIC_UNIT_NS).text,
+                                        is_estimate ? JOB_ESTIMATE_MARK : "");
+
+    add_reading(doc, words, &sum->mean_ns, METRIC_UNIT_NS);
+}
+
 static const struct doc_column columns[] = {
     { "Kernel", DOC_NAME },     { "Time", DOC_NUMBER },    { "Launches", DOC_NUMBER },
     { "Mean", DOC_NUMBER },     { "Regs", DOC_NUMBER },    { "Occupancy", DOC_PLAIN },
@@ -148,7 +157,7 @@ static void add_line(struct doc *doc, const struct overview *overview, size_t co
     const struct profile_kernel *kernel = sum->lead;
     const struct profile_function *function = &profile->functions[kernel->function];
     const struct reading *metrics = kernel->metrics;
-    const char *mark = job_launches_mark(sum->undercounted, sum->estimated);
+    const char *mark = job_launches_mark(sum->undercounted, sum->count_is_estimated);
     const struct reading *dram = &metrics[METRIC_DRAM_BYTES_PER_S];
     struct reading local = profile_local_bytes(kernel);
     bool has_ranks = overview->ranks.work.count > 1;
@@ -167,7 +176,7 @@ static void add_line(struct doc *doc, const struct overview *overview, size_t co
     add_metric(doc, &sum->time_pct, METRIC_UNIT_PCT);
     doc_keyed_cell(doc, phrase_printf("%s%s", text_count(sum->launches).text, mark).text,
                    (double)sum->launches);
-    add_metric(doc, &sum->mean_ns, METRIC_UNIT_NS);
+    add_mean(doc, sum);
     doc_keyed_cell(doc, text_number(function->registers).text, function->registers);
     add_reading(doc, phrase_occupancy(profile, kernel), &metrics[METRIC_OCCUPANCY_PCT],
                 METRIC_UNIT_PCT);
@@ -187,6 +196,7 @@ static void add_legend(struct doc *doc, const struct overview *overview, size_t 
     const struct profile *profile = overview->profile;
     bool seen[QUALITY_COUNT] = { false };
     bool low = false;
+    bool estimated = false;
     bool debug = false;
     bool summed = false;
 
@@ -196,6 +206,7 @@ static void add_legend(struct doc *doc, const struct overview *overview, size_t 
         struct profile_stalls stalls = profile_kernel_stalls(profile, kernel);
 
         low |= sum->undercounted;
+        estimated |= sum->estimated;
         summed |= sum->row_count > 1;
         seen[reading_quality(sum->mean_ns)] = true;
         debug |= profile_code_is_debug(profile, &profile->functions[kernel->function]);
@@ -203,11 +214,13 @@ static void add_legend(struct doc *doc, const struct overview *overview, size_t 
         for (size_t id = 0; id < METRIC_COUNT; id++)
             seen[reading_quality(kernel->metrics[id])] = true;
     }
-    doc_block(doc, DOC_ITEM, "Local is per launch; DRAM and Issue are shares of peak%s%s%s%s%s",
+    doc_block(doc, DOC_ITEM, "Local is per launch; DRAM and Issue are shares of peak%s%s%s%s%s%s",
               seen[QUALITY_MIXED] ? "; " READING_MARK_MIXED " mixed with other work" : "",
               seen[QUALITY_THIN] ? "; " READING_MARK_THIN " few samples" : "",
               seen[QUALITY_STALE] ? "; " READING_MARK_STALE " not sampled lately" : "",
-              low ? "; " JOB_UNDERCOUNT_MARK " at least" : "", debug ? "; -G debug build" : "");
+              low ? "; " JOB_UNDERCOUNT_MARK " at least" : "",
+              estimated ? "; " JOB_ESTIMATE_MARK " extrapolated" : "",
+              debug ? "; -G debug build" : "");
     if (summed)
         doc_block(doc, DOC_ITEM,
                   "Time, Launches and Mean cover all of a line's ranks and shapes; the other "

@@ -83,7 +83,7 @@ static void add_sum(struct doc *doc, const struct profile *profile, const struct
 static void add_time(struct doc *doc, const struct profile_kernel *kernel)
 {
     doc_field(doc, "Time", "%s of GPU time; %s%s", value_of(kernel, METRIC_TIME_PCT).text,
-              kernel->untraced_launches ? "an estimated " : "",
+              job_count_is_estimated(kernel) ? "an estimated " : "",
               phrase_counted(kernel->launches, "launch", "launches").text);
     if (kernel->graph_launches)
         doc_add(doc, " (%s in graphs)", text_count(kernel->graph_launches).text);

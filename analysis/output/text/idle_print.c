@@ -26,7 +26,7 @@ static double share(uint64_t ns, uint64_t whole_ns)
 
 static bool is_idle_for(const struct idle_causes *idle, double pct)
 {
-    return idle->idle_ns >= NOTABLE_NS && share(idle->idle_ns, idle->known_ns) >= pct;
+    return idle->idle_ns >= NOTABLE_NS && idle->whole_pct >= pct;
 }
 
 static void add_duration(struct doc *doc, uint64_t ns)
@@ -94,6 +94,13 @@ static void add_causes(struct doc *doc, const struct idle_causes *idle, const st
         { 0 },
     };
 
+    if (idle->is_partly_traced) {
+        doc_block(
+            doc, DOC_PARAGRAPH,
+            "Causes are of the %s that were traced, start-up included. Calls are of the whole run.",
+            text_figure((double)idle->span_ns, METRIC_UNIT_NS).text);
+        doc_break(doc);
+    }
     doc_table(doc, DOC_TABLE, columns);
     for (size_t i = 0; i < RECORD_CAUSE_COUNT; i++) {
         const struct idle_cause *cause = &idle->causes[i];
@@ -225,11 +232,13 @@ void idle_print_page(struct doc *doc, const struct profile *profile)
                   "No driver call has been recorded. Runs from warptop 0.1.0 have none.");
         return;
     }
+
+    double idle_pct = idle.is_partly_traced ? idle.whole_pct : share(idle.idle_ns, idle.span_ns);
     doc_block(doc, DOC_PARAGRAPH,
-              "From the run's first kernel to its last, the program left %s idle for %s of the "
+              "From the run's first kernel to its last, the program left %s idle for %s%s of the "
               "time%s.",
               profile->activity_count > 1 ? "its GPUs" : "the GPU",
-              text_figure(share(idle.idle_ns, idle.span_ns), METRIC_UNIT_PCT).text,
+              idle.is_partly_traced ? "about " : "", text_figure(idle_pct, METRIC_UNIT_PCT).text,
               idle.held_ns ? ", besides warptop's holds" : "");
     doc_break(doc);
     add_causes(doc, &idle, &extent);
@@ -248,8 +257,9 @@ bool idle_print_headline(struct doc *doc, enum doc_role role, const struct profi
         const struct host_site *site = idle.causes->sites;
         struct phrase place = host_place_text(&site->place);
 
-        doc_block(doc, role, "GPU idle %.0f%% of the time; most is %s",
-                  MIN(share(idle.idle_ns, idle.known_ns), 100),
+        doc_block(doc, role, "GPU idle %s%.0f%% of the time; %smost is %s",
+                  idle.is_partly_traced ? "about " : "", idle.whole_pct,
+                  idle.is_partly_traced ? "while traced, " : "",
                   host_cause_titles[idle.causes->cause]);
         if (*place.text && site->idle_ns >= idle.causes->idle_ns / 3)
             doc_add(doc, " (%s)", place.text);

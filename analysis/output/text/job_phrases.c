@@ -67,8 +67,9 @@ struct phrase job_phrase_copies(const struct record_copies *copies)
                          pageable.text);
 }
 
-struct job_phrase_part job_phrase_part(const struct job_activity *activity, size_t index)
+struct job_phrase_part job_phrase_part(const struct job_activity *traced, size_t index)
 {
+    const struct job_activity whole = job_activity_extrapolated(traced), *activity = &whole;
     uint64_t held_ns = MIN((uint64_t)MAX(activity->held_ns, 0), activity->long_gap_ns);
     const struct {
         const char *title;
@@ -79,7 +80,6 @@ struct job_phrase_part job_phrase_part(const struct job_activity *activity, size
         { "launch gaps", activity->short_gap_ns },
         { activity->held_ns < 0 ? "idle or held" : "idle", activity->long_gap_ns - held_ns },
         { held_ns ? "held" : NULL, held_ns },
-        { activity->untraced_ns ? "untraced" : NULL, activity->untraced_ns },
     };
 
     return (struct job_phrase_part){ parts[index].title, 100 * (double)parts[index].ns /
@@ -89,6 +89,15 @@ struct job_phrase_part job_phrase_part(const struct job_activity *activity, size
 char *job_phrase_range(const struct job_range *range, const char *name)
 {
     return range->domain ? memory_printf("%s (%s)", name, range->domain) : memory_strdup(name);
+}
+
+struct phrase job_phrase_range_launches(const struct profile *profile,
+                                        const struct job_range *range)
+{
+    bool is_estimate = range->untraced_ns && job_any_count_is_estimated(profile);
+
+    return phrase_printf("%s%s", text_count(range->launches).text,
+                         is_estimate ? JOB_ESTIMATE_MARK : "");
 }
 
 struct job_phrase_figure job_phrase_range_time(const struct job_range *range,

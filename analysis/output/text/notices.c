@@ -241,20 +241,29 @@ void notices_add_wait(struct doc *doc, const struct profile *profile)
 
 static void add_tracing(struct doc *doc, const struct profile *profile)
 {
-    bool partly = job_is_partly_traced(profile);
+    struct job_tracing tracing = job_tracing(profile);
 
-    if (job_tracing_pct(profile) > JOB_NOTABLE_TRACING_PCT)
+    if (job_is_partly_traced(profile))
         doc_block(doc, DOC_NOTICE,
-                  "tracing so many launches took about %.0f%% of the program's time, and widens "
-                  "the gaps between them%s",
-                  job_tracing_pct(profile),
-                  partly ? "" : "; --overhead PCT traces only part of the time");
-    if (partly)
-        doc_block(doc, DOC_NOTICE,
-                  "the trace ran for %s of the time, so launches marked " JOB_ESTIMATE_MARK
-                  " and their GPU time are estimates, and launch calls are slowed throughout%s",
+                  "the trace ran for %s of the time, so GPU times and their shares are "
+                  "extrapolated%s%s; --overhead 100 traces every launch",
                   text_figure(job_traced_pct(profile), METRIC_UNIT_PCT).text,
-                  profile->range_count ? "; NVTX ranges hold traced launches only" : "");
+                  job_any_count_is_estimated(profile)
+                      ? ", as are launches marked " JOB_ESTIMATE_MARK
+                      : "",
+                  profile->range_count && job_ranges_are_traced_only(profile)
+                      ? "; NVTX ranges hold traced launches only"
+                      : "");
+    if (tracing.is_measured)
+        doc_block(doc, DOC_NOTICE,
+                  "tracing slowed the program by %.1f%%, by its rate with the trace on and off; "
+                  "launch calls are also slowed throughout, which that cannot show",
+                  tracing.slowdown_pct);
+    if (tracing.may_be_notable)
+        doc_block(doc, DOC_NOTICE,
+                  "tracing so many launches slows the program, and widens the gaps between them; "
+                  "how much is measured only once --overhead has paused a steady run's trace a few "
+                  "times");
 }
 
 static void add_count(struct doc *doc, const char *what, uint64_t count)

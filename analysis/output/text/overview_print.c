@@ -114,7 +114,8 @@ void overview_add_totals(struct doc *doc, const struct profile *profile)
     for (size_t i = 0; i < profile->kernel_count; i++)
         launches += profile->kernels[i].launches;
     doc_block(doc, DOC_ITEM, "%s recorded, %s%s in kernels, %s%s%s",
-              duration(profile->elapsed_ns).text, about, duration(profile->kernel_ns).text, about,
+              duration(profile->elapsed_ns).text, about, duration(profile->kernel_ns).text,
+              job_any_count_is_estimated(profile) ? "about " : "",
               phrase_counted(launches, "launch", "launches").text,
               profile->hidden_kernels || profile->scope ? " shown" : "");
     doc_block(doc, DOC_ITEM, "warptop held the program for %s", duration(profile->held_ns).text);
@@ -128,7 +129,7 @@ void overview_add_totals(struct doc *doc, const struct profile *profile)
 
 /* The activity may be the sum of so many. */
 static void add_span(struct doc *doc, const char *owner, const struct job_activity *activity,
-                     size_t count)
+                     size_t count, bool is_extrapolated)
 {
     doc_block(doc, DOC_ITEM, "%s%s", owner, *owner ? ": " : "");
     if (!activity->span_ns) {
@@ -142,6 +143,8 @@ static void add_span(struct doc *doc, const char *owner, const struct job_activi
         if (i == 0 || part.pct >= 0.5)
             doc_add(doc, "%s %s %.0f%%", i ? "," : ":", part.title, part.pct);
     }
+    if (is_extrapolated)
+        doc_add(doc, " (extrapolated)");
 }
 
 static void add_copies(struct doc *doc, const struct job_activity *activity, const char *scope)
@@ -166,7 +169,7 @@ void overview_add_spans(struct doc *doc, const struct overview *overview, bool w
             doc,
             phrase_printf("Mean of %s", phrase_counted(overview->span_count, "rank", "ranks").text)
                 .text,
-            &overview->activity, overview->span_count);
+            &overview->activity, overview->span_count, overview->untraced_ns);
         if (with_copies)
             add_copies(doc, &overview->activity, " in all");
     }
@@ -176,7 +179,8 @@ void overview_add_spans(struct doc *doc, const struct overview *overview, bool w
                          straggler->device == activity->device;
 
         if (singly ? activity->span_ns || with_copies : straggles)
-            add_span(doc, doc_keep(doc, job_phrase_owner(profile, activity)), activity, 1);
+            add_span(doc, doc_keep(doc, job_phrase_owner(profile, activity)), activity, 1,
+                     activity->untraced_ns);
         if (singly && with_copies)
             add_copies(doc, activity, "");
     }
@@ -279,10 +283,11 @@ static bool gaps_are_idle(const struct profile *profile)
 static void add_idle(struct doc *doc, const struct overview *overview, double idle_pct)
 {
     bool alone = overview->span_count == 1;
+    bool is_least = overview->activity.held_ns < 0 && overview->profile->held_ns;
+    const char *about = overview->untraced_ns ? "about " : "";
 
     doc_block(doc, DOC_ITEM, "%s nothing to run for %s%.0f%% of that time%s.",
-              alone ? "The program gave the GPU" : "Ranks had",
-              overview->activity.held_ns < 0 && overview->profile->held_ns ? "at least " : "",
+              alone ? "The program gave the GPU" : "Ranks had", is_least ? "at least " : about,
               idle_pct, alone ? ", which faster kernels cannot shorten" : "");
 }
 

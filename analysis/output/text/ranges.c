@@ -16,6 +16,8 @@ enum {
     MOST_INDENT = 8,
 };
 
+#define ESTIMATES_DIFFER 0.001
+
 static const struct {
     const char *title;
     enum job_phrase_time figure;
@@ -79,13 +81,15 @@ static void add_figure(struct doc *doc, const struct job_range *range, enum job_
     doc_keyed_cell(doc, phrase_printf("%s%s", text.text, figure.mark).text, figure.value);
 }
 
-static void add_time(struct doc *doc, const struct profile *profile, uint64_t ns)
+static void add_time(struct doc *doc, const struct profile *profile, uint64_t ns, bool is_estimate)
 {
-    double pct = 100 * (double)ns / (double)MAX(job_traced_kernel_ns(profile), 1);
+    double pct = 100 * (double)ns / (double)MAX(job_ranged_kernel_ns(profile), 1);
+    struct phrase time = phrase_printf("%s%s", text_figure((double)ns, METRIC_UNIT_NS).text,
+                                       is_estimate ? JOB_ESTIMATE_MARK : "");
 
     doc_keyed_cell(doc, text_figure(pct, METRIC_UNIT_PCT).text, pct);
     doc_bar(doc, pct, 100);
-    doc_keyed_cell(doc, text_figure((double)ns, METRIC_UNIT_NS).text, (double)ns);
+    doc_keyed_cell(doc, time.text, (double)ns);
 }
 
 /* Where it is posted, indentation may not survive, so a range has its whole path. */
@@ -101,10 +105,10 @@ static void add_range(struct doc *doc, const struct profile *profile, size_t ind
 
     doc_cell(doc, "");
     doc_span(doc, DOC_NAME, "%*s%s", (int)indent, "", doc_keep(doc, name_fit(name, width)));
-    add_time(doc, profile, range->total_ns);
+    add_time(doc, profile, range->total_ns, range->untraced_ns);
     for (size_t i = 0; i < times; i++)
         add_figure(doc, range, time_columns[i].figure);
-    doc_keyed_cell(doc, text_count(range->launches).text, (double)range->launches);
+    doc_keyed_cell(doc, job_phrase_range_launches(profile, range).text, (double)range->launches);
     doc_cell(doc, doc_keep(doc, name_fit_among(profile, kernel,
                                                doc->drawn ? PATH_CHARS : KERNEL_CHARS)));
     doc_subject(doc, top);
@@ -112,15 +116,17 @@ static void add_range(struct doc *doc, const struct profile *profile, size_t ind
 
 static void add_outside(struct doc *doc, const struct profile *profile, size_t times)
 {
-    uint64_t outside_ns = job_traced_kernel_ns(profile);
+    uint64_t outside_ns = job_ranged_kernel_ns(profile);
+    uint64_t untraced_ns = profile->ranges_hold_untraced ? profile->untraced_kernel_ns : 0;
 
     for (size_t i = 0; i < profile->range_count; i = job_range_end(profile, i))
         outside_ns -= MIN(outside_ns, profile->ranges[i].total_ns);
-    if (!outside_ns || profile->scope)
+    /* Rows and ranges each have their own estimate. */
+    if ((double)outside_ns <= ESTIMATES_DIFFER * (double)untraced_ns || profile->scope)
         return;
     doc_cell(doc, "");
     doc_add(doc, "(in no range)");
-    add_time(doc, profile, outside_ns);
+    add_time(doc, profile, outside_ns, untraced_ns);
     for (size_t i = 0; i < times + 2; i++)
         doc_cell(doc, "");
 }

@@ -148,6 +148,20 @@ def two_lines():
         driver.cuLaunchKernel(*arguments_for(shared, 10))  # the light line
 
 
+def two_phases():
+    """One kernel, from a line for the warm-up and, after a rest, from another."""
+    first, second, shared = (arguments_for(name) for name in ("first", "second", "shared"))
+    for _ in range(2000):
+        driver.cuLaunchKernel(*first)
+        driver.cuLaunchKernel(*shared)  # the warm-up line
+    time.sleep(1)
+    for _ in range(1000):
+        for _ in range(100):
+            driver.cuLaunchKernel(*second)
+            driver.cuLaunchKernel(*shared)  # the steady line
+        driver.cuCtxSynchronize()
+
+
 def habits():
     """One loop with every habit that leaves a GPU idle."""
     step, memory, value = arguments_for("step", 1000), c_uint64(), c_uint64()

@@ -194,6 +194,8 @@ static void submit(const struct call *call, struct standin_work work)
     work.context = call_context;
     work.correlation = call->data.correlationId;
     work.start_ns = MAX(clock_wall_ns(), call_context->busy_until_ns) + GAP_NS;
+    if (work.function && standin.traces_kernels)
+        work.start_ns += (uint64_t)standin_setting("STANDIN_TRACE_US", 0) * CLOCK_US;
     if (work.end_ns == STANDIN_UNTIL_RELEASED)
         call_context->waits_for_host = true;
     else

@@ -9,7 +9,7 @@ standin_cupti = shared_library('cupti',
   'activity.c', 'callbacks.c', 'host.c', 'instrument.c', 'pc.c', 'pm.c', 'range.c',
   soversion: 13,
   link_args: '-Wl,-z,relro,-z,now', # the harder case for redirecting its strdup
-  c_args: standin_args + '-DSTANDIN_CUPTI_VERSION=130000',
+  c_args: standin_args + '-DSTANDIN_CUPTI_VERSION=130001',
   link_with: standin_cuda,
   dependencies: [cupti_headers_dep, threads_dep])
 

@@ -35,7 +35,7 @@ const struct command_option option_exact = {
 const struct command_option option_overhead = {
     .name = "overhead",
     .value = "PCT",
-    .help = "trace part of the time, to cost about this much",
+    .help = "cost about this much (0.5); 100 traces every launch",
 };
 
 const struct command_option option_skip = {

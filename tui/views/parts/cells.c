@@ -37,7 +37,8 @@ struct reading cell_total(const struct row *row)
 
 struct reading cell_launches(const struct row *row)
 {
-    return (struct reading){ .source = row_totals(row).estimated ? READING_SAMPLED : READING_EXACT,
+    return (struct reading){ .source = row_totals(row).count_is_estimated ? READING_SAMPLED
+                                                                          : READING_EXACT,
                              .value = (double)row_totals(row).launches };
 }
 
@@ -203,13 +204,13 @@ void cell_draw_launches(struct line_writer out, const struct row *row, const str
 {
     cell_draw_count(out, row, column);
     line_right(&out, STYLE_WARNING,
-               job_launches_mark(row_totals(row).undercounted, row_totals(row).estimated));
+               job_launches_mark(row_totals(row).undercounted, row_totals(row).count_is_estimated));
 }
 
-void cell_draw_total(struct line_writer out, const struct row *row, const struct column *column)
+void cell_draw_duration(struct line_writer out, const struct row *row, const struct column *column)
 {
     cell_draw_figure(out, row, column);
-    if (row_totals(row).estimated)
+    if (row_totals(row).estimated && cell_reading(row, column).source == READING_SAMPLED)
         line_right(&out, STYLE_WARNING, JOB_ESTIMATE_MARK);
 }
 

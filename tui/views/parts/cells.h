@@ -52,7 +52,7 @@ cell_value cell_time, cell_total, cell_launches, cell_registers, cell_shared, ce
 /* The column's value in its metric's unit, beside any bar; as a count; as a bare integer. */
 cell_draw cell_draw_figure, cell_draw_count, cell_draw_id;
 cell_draw cell_draw_name, cell_draw_shape, cell_draw_occupancy, cell_draw_top_stall;
-cell_draw cell_draw_process, cell_draw_device, cell_draw_launches, cell_draw_total,
+cell_draw cell_draw_process, cell_draw_device, cell_draw_launches, cell_draw_duration,
     cell_draw_change, cell_draw_line;
 
 enum style cell_change_style(const struct timing_change *time);

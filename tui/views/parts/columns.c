@@ -83,7 +83,7 @@ const struct column columns[] = {
         .metric = METRIC_MEAN_NS,
         .per_function = true,
         .value = cell_total,
-        .draw = cell_draw_total,
+        .draw = cell_draw_duration,
     },
     {
         .title = "PROCESS",
@@ -118,7 +118,7 @@ const struct column columns[] = {
         .value = cell_launches,
         .draw = cell_draw_launches,
     },
-    METRIC_COLUMN("MEAN", METRIC_MEAN_NS, 8, 2),
+    { .title = "MEAN", .narrow = { 8, 2 }, .metric = METRIC_MEAN_NS, .draw = cell_draw_duration },
     {
         .title = "CHANGE",
         .help = "Its time per launch against the baseline's. A change within the noise reads "

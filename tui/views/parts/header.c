@@ -201,19 +201,25 @@ void header_draw_telemetry(const struct telemetry_sample *now, struct line_write
     }
 }
 
+/* The cost is marked as too low, since launch calls are slower while the trace is paused too. */
 static void draw_tracing(const struct profile *profile, struct line_writer *out)
 {
-    bool is_partial = job_is_partly_traced(profile);
+    struct job_tracing tracing = job_tracing(profile);
     struct phrase traced =
         phrase_printf("%s of the time", value_brief(job_traced_pct(profile), METRIC_UNIT_PCT).text);
-    struct phrase cost =
-        phrase_printf("%s%s", value_brief(job_tracing_pct(profile), METRIC_UNIT_PCT).text,
-                      is_partial ? "" : " (try --overhead)");
+    struct phrase cost = phrase_printf("%s" JOB_UNDERCOUNT_MARK,
+                                       value_brief(tracing.slowdown_pct, METRIC_UNIT_PCT).text);
 
-    if (is_partial)
+    if (job_is_partly_traced(profile))
         draw_item(out, "traced ", STYLE_WARNING, traced.text);
-    if (job_tracing_pct(profile) > JOB_NOTABLE_TRACING_PCT)
-        draw_item(out, "tracing costs ", STYLE_WARNING, cost.text);
+    if (tracing.is_measured)
+        draw_item(out, "tracing costs ",
+                  tracing.time_pct > JOB_NOTABLE_TRACING_PCT ? STYLE_WARNING : STYLE_PLAIN,
+                  cost.text);
+    else if (tracing.may_be_notable)
+        draw_item(out, "", STYLE_WARNING,
+                  job_is_partly_traced(profile) ? "slowed by tracing"
+                                                : "slowed by tracing (try --overhead)");
 }
 
 /* A finished recording holds only totals, so when it is opened its window is the whole run. */

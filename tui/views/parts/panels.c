@@ -178,7 +178,7 @@ static void draw_time(struct line_writer out, const struct row *row)
     struct phrase launches =
         phrase_printf("%s%s", text_count(row->kernel->launches).text,
                       job_launches_mark(job_undercount(row->profile, row->kernel),
-                                        row->kernel->untraced_launches));
+                                        job_count_is_estimated(row->kernel)));
     if (!draw_fact(&out, launches.text, row->kernel->launches == 1 ? "launch" : "launches"))
         line_whole(&out, STYLE_PLAIN, "x%s", launches.text);
 }
@@ -225,8 +225,8 @@ void panel_launch(struct text_area *pane, const struct row *row)
         draw_fact(&out, text_count(kernel->blocks_per_sm).text,
                   kernel->blocks_per_sm == 1 ? "block fits an SM" : "blocks fit an SM");
     if (kernel->untraced_launches) {
-        out = text_area_labelled(pane, "Untraced", FACT_LABEL_CELLS);
-        draw_fact(&out, text_count(kernel->untraced_launches).text, "launches, estimated");
+        out = text_area_labelled(pane, "Trace", FACT_LABEL_CELLS);
+        draw_fact(&out, text_count(kernel->untraced_launches).text, "launches untraced");
     }
     if (kernel->graph_launches) {
         out = text_area_labelled(pane, "Graphs", FACT_LABEL_CELLS);
