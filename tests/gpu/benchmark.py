@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """What warptop costs, beside Nsight Systems and Nsight Compute. docs/performance.md has the method.
 
-benchmark.py WARPTOP [--rounds N] [--cycle SECONDS] [PART...]
+benchmark.py WARPTOP [--rounds N] [--steady SECONDS] [PART...]
 """
 
 import argparse
+import importlib.util
 import json
+import math
 import os
 import re
 import shutil
@@ -14,7 +16,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +25,11 @@ from support import gpu
 from support.terminal import Terminal
 
 MIB = 1 << 20
-# From one steady burst to the next.
-BURST_S = 5
+FIRST_S = 15
+# The cost of the other tools does not change with time, so they are timed for less of it.
+BARE_STEADY_S = 8
+NSYS_FROM_S, NSYS_UNTIL_S = 3, 8
+NSYS = ["profile", "-t", "cuda", "-s", "none", "--cpuctxsw=none", "--cuda-graph-trace=node"]
 # Student's t for 95%, by the number of rounds.
 T_95 = {2: 12.71, 3: 4.30, 4: 3.18, 5: 2.78, 6: 2.57, 7: 2.45, 8: 2.36, 9: 2.31, 10: 2.26}
 NCU = ["--clock-control", "none", "--cache-control", "none"]
@@ -38,6 +42,8 @@ EIGHT += ["coalesced-read", "stream-copy", "fma-chain", "tiled-sgemm"]
 
 
 def interval(values, unit, digits=2):
+    if len(values) == 1:
+        return f"{values[0]:.{digits}f}{unit}"
     spread = T_95[len(values)] * statistics.stdev(values) / len(values) ** 0.5
     return f"{statistics.mean(values):.{digits}f} ± {spread:.{digits}f}{unit}"
 
@@ -79,66 +85,78 @@ def first_kernel_ns(snapshot):
     return activity["events_start_ns"] + last_ns - activity["span_ns"]
 
 
+def progress_in(output):
+    """The rounds and seconds in each line of frameworks/looping.py."""
+    lines = re.findall(r"^(\d+) rounds in ([\d.]+) s$", output, re.MULTILINE)
+    return [(int(rounds), float(seconds)) for rounds, seconds in lines]
+
+
 class Run(NamedTuple):
-    rate: float
-    output: str
+    progress: list
     looks: list
 
+    def rate(self, from_s, until_s=math.inf):
+        """Between the first lines to come at or after those times, or the last."""
+        first, last = (
+            next((line for line in self.progress if line[1] >= at_s), self.progress[-1])
+            for at_s in (from_s, until_s)
+        )
+        return (last[0] - first[0]) / (last[1] - first[1])
 
-def is_fresh(kernel):
-    return not kernel.missing() and not any(
-        each.get("stale") for each in kernel.four_figures().values()
-    )
+    def peak_bytes(self):
+        return max(look["host"] for look in self.looks)
 
 
-def costs_of(bare, run, long_s):
-    """Of a run under warptop, in its steady part."""
-    looks = [look for look in run.looks if look["snapshot"] and look["worker_s"] is not None]
-    steady = [look for look in looks if look["at_s"] >= looks[-1]["at_s"] - long_s]
-    span_s = steady[-1]["at_s"] - steady[0]["at_s"]
+def slowdown_pct(bare, run, *seconds):
+    return 100 * (bare.rate(*seconds) / run.rate(*seconds) - 1)
+
+
+def costs_of(bare, run):
+    """What a run under warptop shows of itself in its steady part."""
+    steady = [look for look in run.looks if look["snapshot"] and look["loop_s"] >= FIRST_S]
     first, last = steady[0]["snapshot"], steady[-1]["snapshot"]
-    held_ms = [look["snapshot"]["held_ns"] / 1e6 for look in steady]
-    log = steady[-1]["output"].removeprefix(steady[0]["output"])
-    holds_ms = [int(ms) for ms in re.findall(r"held the program for (\d+) ms", log)]
 
-    def rate(count):
-        return (count(last) - count(first)) / (last["elapsed_ns"] - first["elapsed_ns"]) * 1e9
+    def per_ns(count):
+        return (count(last) - count(first)) / (last["elapsed_ns"] - first["elapsed_ns"])
+
+    def launches(snapshot, key="launches"):
+        return sum(row[key] for row in snapshot["kernels"])
 
     def pct_of_a_core(whose):
+        span_s = steady[-1]["at_s"] - steady[0]["at_s"]
         return 100 * (steady[-1][whose] - steady[0][whose]) / span_s
 
-    def peak_bytes(each):
-        return max(look["host"] for look in each.looks)
-
-    costs = {
-        "launches/s": rate(lambda each: sum(row["launches"] for row in each["kernels"])),
-        "PC samples/s": rate(lambda each: sum(f["stalls"]["samples"] for f in each["functions"])),
+    # Each snapshot gives the whole run's cost by the latest measurement.
+    (process,) = last["processes"]
+    each_ns = process["tracing_ns"] / launches(last, "timed_launches")
+    tracing = each_ns * per_ns(lambda each: launches(each, "timed_launches"))
+    held = per_ns(lambda each: each["held_ns"])
+    reported = 1 / (1 - tracing - held) - 1 if process.get("tracing_measured") else math.nan
+    paused = per_ns(lambda each: each["processes"][0].get("untraced_ns", 0))
+    return {
+        "% slower, by its measured tracing and its holds": 100 * reported,
+        "% of the time held": 100 * held,
+        "% of the time traced": 100 * (1 - paused),
+        "launches/s": 1e9 * per_ns(launches),
         "% of GPU time with four fresh figures": sum(
-            kernel["time_pct"] for kernel in gpu.kernels_of(last) if is_fresh(kernel)
+            kernel["time_pct"] for kernel in gpu.kernels_of(last) if kernel.is_fresh()
         ),
-        "% of the time held": rate(lambda each: each["held_ns"]) / 1e7,
-        "ms held in the worst second": max(b - a for a, b in pairwise(held_ms)),
-        "ms held in the worst tick": max(holds_ms, default=0),
         "% of a core in the collector": pct_of_a_core("cpu_s"),
         "% of a core in its worker": pct_of_a_core("worker_s"),
-        "MiB more host memory": (peak_bytes(run) - peak_bytes(bare)) / MIB,
+        "MiB more host memory": (run.peak_bytes() - bare.peak_bytes()) / MIB,
         "records lost": last["lost_records"],
     }
-    device = [re.search(r"(\d+) GPU bytes", each.output) for each in (bare, run)]
-    if all(device):
-        costs["MiB more GPU memory"] = (int(device[1][1]) - int(device[0][1])) / MIB
-    return costs
 
 
 class Bench:
     def __init__(self, arguments, folder):
         self.warptop = arguments.warptop.resolve()
-        self.rounds = arguments.rounds
-        self.cycle = arguments.cycle
+        self.rounds = arguments.rounds or 3
+        self.long_rounds = arguments.rounds or 1
+        self.steady_s = arguments.steady
         self.folder = folder
         self.samples = gpu.beside(self.warptop, "warptop-samples", "kernels")
         self.collector = gpu.beside(self.warptop, "libwarptop.so", "collectors")
-        self.scenarios = gpu.build_scenarios(folder)
         bundled = Path("/opt/nvidia/nsight-compute").glob("*/host/target-linux-*/nsys")
         self.nsys = gpu.tool("nsys") or next(bundled, None)
         self.recordings = folder / "recordings"
@@ -155,100 +173,90 @@ class Bench:
         done = subprocess.run(command, env=env, capture_output=True, check=False)
         return json.loads(done.stdout) if done.returncode == 0 else None
 
-    def watch(self, command, env, looks=False):
-        """Runs a load, and takes a look each second until it prints its rate."""
-        seen, output = [], self.folder / "output"
+    def watch(self, command, seconds, env=None):
+        """Runs a loop for so long, and takes a look at it each second."""
+        looks, output = [], self.folder / "output"
         with (
             output.open("w") as file,
-            subprocess.Popen(command, env=env, stdout=file, stderr=file) as program,
+            subprocess.Popen(
+                [*command, str(seconds)], env=env, stdout=file, stderr=file
+            ) as program,
         ):
             while program.poll() is None:
                 try:
                     look = {**collector_cpu_s(program.pid), "at_s": time.monotonic()}
                     look["host"] = gpu.resident_bytes(program.pid)
-                    look["output"] = output.read_text()
-                    if "rounds/s" not in look["output"]:
-                        seen.append({**look, "snapshot": self.snapshot() if looks else None})
+                    look["snapshot"] = self.snapshot() if env else None
+                    progress = progress_in(output.read_text())
+                    if progress and progress[-1][1] < seconds:
+                        looks.append({**look, "loop_s": progress[-1][1]})
                     program.wait(1)
                 except (subprocess.TimeoutExpired, OSError):
                     continue
-        text = output.read_text()
-        if "rounds/s" not in text:
-            raise RuntimeError(f"{command[0]} printed no rate:\n{text}")
-        return Run(gpu.rounds_per_s(text), text, seen)
+        if program.returncode:
+            raise RuntimeError(f"{command} failed:\n{output.read_text()}")
+        return Run(progress_in(output.read_text()), looks)
 
-    def run_load(self, tool, load, long_s):
-        """load gives the command for a steady time, and for whether warptop must settle first."""
-        command, env = load(min(long_s / 3, 1.5), False), None
+    def run_under(self, tool, command):
+        if tool == "bare":
+            return self.watch(command, FIRST_S + BARE_STEADY_S)
         if tool == "warptop":
-            command, env = load(long_s, True), self.injected(WARPTOP_DEBUG="1")
-        elif tool == "warptop --trace-only":
-            env = self.injected(WARPTOP_TRACE_ONLY="1")
-        elif tool == "warptop --overhead 5":
-            command, env = load(3, True), self.injected(WARPTOP_OVERHEAD="5")
-        elif tool == "Nsight Systems":
-            options = ["-t", "cuda", "-s", "none", "--cpuctxsw=none", "--cuda-graph-trace=node"]
-            report = ["-f", "true", "-o", self.folder / "nsys"]
-            command = [self.nsys, "profile", *options, *report, *load(0.5, False)]
-        return self.watch(command, env, tool == "warptop")
+            return self.watch(command, FIRST_S + self.steady_s, self.injected())
+        report = ["-f", "true", "-o", self.folder / "nsys"]
+        return self.watch([self.nsys, *NSYS, *report, *command], NSYS_UNTIL_S)
 
-    def steady(self, name, load, long_s, launches_in_round=None, more_tools=()):
-        tools = ["bare", "warptop", "warptop --trace-only", *more_tools]
-        tools += ["Nsight Systems"] * bool(self.nsys)
-        runs = {tool: [] for tool in tools}
-        for number in range(self.rounds):
-            for tool in tools[:: -1 if number % 2 else 1]:
-                runs[tool].append(self.run_load(tool, load, long_s))
-            rates = (f"{tool} {runs[tool][-1].rate}" for tool in tools)
-            print(f"{name}, rounds a second:", "; ".join(rates), file=sys.stderr)
-        pairs = list(zip(runs["bare"], runs["warptop"], strict=True))
-        costs = [costs_of(bare, run, long_s) for bare, run in pairs]
-        launches_in_round = launches_in_round or round(costs[0]["launches/s"] / pairs[0][1].rate)
+    def compare(self, name, command):
+        """The command takes its length in seconds as a last argument."""
+        tools = ["bare", "warptop", *["Nsight Systems"] * bool(self.nsys)]
+        rounds = [
+            {tool: self.run_under(tool, command) for tool in tools[:: -1 if number % 2 else 1]}
+            for number in range(self.long_rounds)
+        ]
 
-        def slowdown(tool, base):
-            both = zip(runs[base], runs[tool], strict=True)
-            return interval([100 * (one.rate / other.rate - 1) for one, other in both], "%")
+        def slowdown(tool, *seconds):
+            values = [slowdown_pct(runs["bare"], runs[tool], *seconds) for runs in rounds]
+            return interval(values, "% slower")
 
-        for tool in tools:
-            launches = statistics.mean(run.rate for run in runs[tool]) * launches_in_round
-            say(name, tool, slowdown(tool, "bare"), f"{launches:,.0f} launches/s")
+        say(name, "bare", interval([runs["bare"].rate(FIRST_S) for runs in rounds], " rounds/s"))
+        say(name, f"warptop, first {FIRST_S} s", slowdown("warptop", 0, FIRST_S))
+        say(name, "warptop, steady", slowdown("warptop", FIRST_S))
         if self.nsys:
-            say(name, "warptop, against Nsight Systems", slowdown("warptop", "Nsight Systems"))
+            say(name, "Nsight Systems", slowdown("Nsight Systems", NSYS_FROM_S, NSYS_UNTIL_S))
+        costs = [costs_of(runs["bare"], runs["warptop"]) for runs in rounds]
         for what in costs[0]:
-            say(name, "warptop, each round", what, *(f"{each[what]:,.1f}" for each in costs))
+            say(name, "warptop, steady", what, *(f"{each[what]:,.1f}" for each in costs))
 
-    def looping(self, *command):
-        def load(seconds, settles):
-            warm_up_s = 3 if settles else min(seconds, 3)
-            return [*command, str(max(seconds, 3 if settles else 0) + warm_up_s)]
+    def compare_script(self, name, module, script, *arguments):
+        if importlib.util.find_spec(module):
+            self.compare(name, [sys.executable, gpu.FRAMEWORKS / script, *arguments])
+        else:
+            say(name, f"left out: {module} is not installed")
 
-        return load
+    def part_decode_graph(self):
+        self.compare_script("decoding, a graph", "torch", "decode_graph.py")
 
-    def part_samples(self):
-        self.steady("samples", self.looping(self.samples, "--seconds"), self.cycle, 7)
+    def part_decode_eager(self):
+        self.compare_script("decoding, eager", "transformers", "decode_eager.py")
 
-    def training(self, batch, warm_up_steps):
-        """Every tool gets the whole warm-up: a GPU at its power cap slows as it heats."""
-
-        def load(seconds, _settles):
-            arguments = ["eager", warm_up_steps, max(seconds, 4), batch]
-            return [sys.executable, gpu.FRAMEWORKS / "train.py", *map(str, arguments)]
-
-        return load
-
-    def part_pytorch(self):
-        self.steady("PyTorch, batch 128", self.training(128, 100), self.cycle)
+    def part_training(self):
+        self.compare_script("training, batch 128", "torch", "train.py", "eager", "0", "128")
 
     def part_host_bound(self):
         """A step so short that the GPU sometimes waits for the host."""
-        self.steady("PyTorch, batch 32", self.training(32, 300), 4)
+        self.compare_script("training, batch 32", "torch", "train.py", "eager", "0", "32")
 
-    def part_launches(self):
-        """The rates of empty kernels vary far more than a turn for stalls could change them."""
-        windows_s = {"decode": self.cycle, "empty-stream": BURST_S, "empty-graph": BURST_S}
-        for name, long_s in windows_s.items():
-            load = self.looping(self.scenarios, name)
-            self.steady(name, load, long_s, 200, ["warptop --overhead 5"])
+    def part_samples(self):
+        """Their first seconds are nearly all holds, since their kernels are long."""
+
+        def rate(env):
+            command = [self.samples, "--seconds", str(FIRST_S)]
+            done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+            elapsed_s = float(re.search(r"([\d.]+) s: ", done.stdout)[1])
+            return sum(gpu.launches_printed(done.stdout).values()) / elapsed_s
+
+        ratios = [rate(None) / rate(self.injected()) for _ in range(self.long_rounds)]
+        slowdowns = [100 * (ratio - 1) for ratio in ratios]
+        say("samples", f"warptop, first {FIRST_S} s", interval(slowdowns, "% slower"))
 
     def recorded(self, *command):
         return [self.warptop, "record", "-o", self.folder / "run.json", "--", *command]
@@ -314,12 +322,6 @@ class Bench:
             f"{start_s + (ten_s - start_s) / 9 * 1000:.0f} s",
             f"from {start_s:.1f} s for one launch and {ten_s:.1f} s for ten",
         )
-        loop = [self.samples, "--seconds", "0.1"]
-        ratios = [
-            self.watch(loop, None).rate / self.watch([*ncu, *loop], None).rate
-            for _ in range(self.rounds)
-        ]
-        say("samples", "Nsight Compute", interval(ratios, " times as long", 0))
 
     def part_viewer(self):
         """The dashboard, on a live run, once it has disassembled the kernels."""
@@ -351,8 +353,8 @@ def main():
     parts = [name.removeprefix("part_") for name in vars(Bench) if name.startswith("part_")]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("warptop", type=Path)
-    parser.add_argument("--rounds", type=int, default=3, choices=T_95)
-    parser.add_argument("--cycle", type=float, default=46, help="seconds for both samplers' turns")
+    parser.add_argument("--rounds", type=int, choices=[1, *T_95], help="3, or 1 of a long loop")
+    parser.add_argument("--steady", type=float, default=42, help="seconds, with a slice for stalls")
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.parts) - set(parts):

@@ -18,7 +18,7 @@ from support import gpu
 MARKERS = {
     "tuning": "times and judges many builds and samples",
     "complete": "runs each program twice or more",
-    "overhead": "runs launch-bound loads with --overhead",
+    "overhead": "runs programs for long enough that the trace is paused",
     "machine": "checks doctor, --sudo and the whole-GPU view",
     "frameworks": "needs PyTorch, Triton, JAX and CuPy",
     "versions": "needs other releases of CUPTI, in WARPTOP_TEST_CUPTIS",

@@ -14,8 +14,10 @@ pytestmark = pytest.mark.soak
 MIB = 1 << 20
 
 
-def test_memory_and_the_recording_stay_flat(warptop, collector, scenarios, tmp_path):
+@pytest.mark.parametrize("overhead", ["", "100"], ids=["default", "fully-traced"])
+def test_memory_and_the_recording_stay_flat(warptop, collector, scenarios, tmp_path, overhead):
     env = {**os.environ, "CUDA_INJECTION64_PATH": str(collector), "WARPTOP_DEBUG": "1"}
+    env["WARPTOP_OVERHEAD"] = overhead
     log = tmp_path / "log"
     host, disk = [], []
 
@@ -47,7 +49,8 @@ def test_memory_and_the_recording_stay_flat(warptop, collector, scenarios, tmp_p
 
     assert program.returncode == 0
     assert "counted 30000000" in output
-    assert (row["launches"], row["timed_launches"]) == (30_000_000, 30_000_000)
+    assert row["launches"] == row["timed_launches"] + row.get("counted_launches", 0) == 30_000_000
+    assert (row["timed_launches"] == 30_000_000) == bool(overhead)
     assert row["min_ns"] > 0
     assert max(host[half:]) <= max(host[:half]) + 32 * MIB
     # A reading in a turn of PC sampling includes its buffer.

@@ -109,6 +109,10 @@ class Kernel:
         figures = self.four_figures().items()
         return {name: each["why"] for name, each in figures if each["source"] == "unknown"}
 
+    def is_fresh(self):
+        figures = self.four_figures().values()
+        return not self.missing() and not any(each.get("stale") for each in figures)
+
 
 def kernels_of(snapshot):
     return [Kernel(snapshot, row) for row in snapshot["kernels"]]

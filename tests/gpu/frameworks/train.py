@@ -1,18 +1,18 @@
-"""Trains a small transformer in PyTorch: train.py eager|compile|graphs STEPS [SECONDS [BATCH]]
+"""Trains a small transformer in PyTorch: train.py eager|compile|graphs STEPS [BATCH SECONDS]
 
-With SECONDS it goes on for that long after the steps, and prints its rate in that time.
+With SECONDS it goes on for that long after the steps, and prints its progress.
 """
 
 import sys
-import time
 
 import torch
+from looping import loop
 from torch import nn
 
 MODE = sys.argv[1]
 STEPS = int(sys.argv[2])
-SECONDS = float(sys.argv[3]) if len(sys.argv) > 3 else 0
-BATCH = int(sys.argv[4]) if len(sys.argv) > 4 else 32
+BATCH = int(sys.argv[3]) if len(sys.argv) > 3 else 32
+SECONDS = float(sys.argv[4]) if len(sys.argv) > 4 else 0
 WIDTH, LAYERS, VOCABULARY, LENGTH = 1024, 4, 8192, 512
 
 torch.manual_seed(0)
@@ -63,14 +63,10 @@ if MODE == "compile":
 elif MODE == "graphs":
     step = captured(step)
 
-for _ in range(STEPS):
-    last = step().item()
+losses = [step().item() for _ in range(STEPS)]
 # Attention's backward pass adds with atomics, so later digits vary from run to run.
-print(f"loss {last:.1f}", flush=True)
+if losses:
+    print(f"loss {losses[-1]:.1f}", flush=True)
 
-start, rounds = time.perf_counter(), 0
-while (elapsed := time.perf_counter() - start) < SECONDS:
-    step().item()
-    rounds += 1
-if rounds:
-    print(f"{rounds / elapsed:.3f} rounds/s", flush=True)
+if SECONDS:
+    loop(lambda: step().item(), SECONDS)

@@ -1,5 +1,4 @@
-/* The benchmark's launch-bound loads. Each prints its rate, after a warm-up of half its time or at
- * most 3 s, and the GPU memory then in use. */
+/* Launch-bound loads. Each prints its rate, after a warm-up of half its time or at most 3 s. */
 #include <algorithm>
 
 #include "scenario.h"
@@ -30,12 +29,9 @@ template <typename Round> static double rate_for(double seconds, cudaStream_t st
 template <typename Round> static void measure(cudaStream_t stream, Round round)
 {
     double seconds = seconds_or(4), warm_up_s = std::min(seconds / 2, 3.0);
-    size_t free_bytes, total_bytes;
 
     rate_for(warm_up_s, stream, round);
-    double rate = rate_for(seconds - warm_up_s, stream, round);
-    CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
-    std::printf("%zu GPU bytes\n%.2f rounds/s\n", total_bytes - free_bytes, rate);
+    std::printf("%.2f rounds/s\n", rate_for(seconds - warm_up_s, stream, round));
 }
 
 static void launch_empties(cudaStream_t stream)
@@ -63,20 +59,4 @@ static Scenario empty_graph("empty-graph", [] {
 
     measure(stream, [&] { CHECK(cudaGraphLaunch(graph, stream)); });
     report_empties();
-});
-
-/* As a language model's decoding is: one graph of many kernels of 5 to 20 us. */
-static Scenario decode("decode", [] {
-    cudaStream_t stream = new_stream();
-    Cells cells;
-    cudaGraphExec_t graph = capture(stream, cudaStreamCaptureModeGlobal, [&] {
-        for (int i = 0; i < kernels_in_round; i++) {
-            int size = i % 4 + 1;
-
-            (i % 3 ? work : other_work)<<<cells.grid / 4 * size, Cells::block, 0, stream>>>(
-                cells.data, 520);
-        }
-    });
-
-    measure(stream, [&] { CHECK(cudaGraphLaunch(graph, stream)); });
 });
