@@ -32,8 +32,8 @@ JSON file that opens on any machine, and only then removes the recording.
 
 *warptop*
 	Show every GPU, with no injection: busy time, active SMs, resident warps,
-	pipes and DRAM, and the processes on it. Enter attaches to one that is being
-	recorded. On Hopper and later the figures are NVML's GPM, with PCIe and
+	pipes and DRAM, and the processes on it. Enter attaches to one.
+	On Hopper and later the figures are NVML's GPM, with PCIe and
 	NVLink rates. On other GPUs it samples the counters, which add issue rate and
 	L2: it lends them to any run under warptop, but keeps other profilers from
 	them until it quits. If standard output is not a terminal, it prints one
@@ -45,12 +45,20 @@ JSON file that opens on any machine, and only then removes the recording.
 	was collected before a crash or Ctrl-C is saved too.
 
 *warptop attach* [_option_...] [_pid_|_folder_]
-	Watch a program that is already being recorded: one that was started with
+	Watch a program that is already running. With no argument it takes the only
+	one that is being recorded, or lists them: one that was started with
 	*LD_PRELOAD*=_libwarptop.so_ or by *warptop record*, or was left running.
-	With no argument it takes the only one that is running, or lists them.
 	Quitting after the program has ended saves a snapshot and removes the
 	recording, unless *--kernel* was given or the recording is outside
 	*WARPTOP_DIR*. With no terminal, it prints a report of the run so far.
+
+	_pid_ may be any CUDA process of yours, on x86-64. If it is not being
+	recorded, warptop loads the collector into it through *ptrace*(2). On a
+	terminal it asks first, unless *--yes* is given. *--sudo* here gets
+	*CAP_SYS_PTRACE* for that, and no permission for the counters. When the last
+	viewer leaves, a snapshot is saved and the collector goes quiet; the next
+	*attach* starts afresh. Earlier launches, NVTX ranges, kernels' arguments and
+	the code of earlier graphs stay unknown.
 
 *warptop view* [_option_...] _file_
 	Open a snapshot or a recording on the dashboard. It changes nothing.
@@ -164,6 +172,13 @@ JSON file that opens on any machine, and only then removes the recording.
 *--trace-only*
 	Time launches, and leave the GPU's counters alone. Stalls, achieved
 	occupancy and traffic are then unknown.
+
+*-y*, *--yes*
+	For *attach*: load the collector into the process without asking.
+
+*--seconds* _seconds_
+	For *attach* with no terminal, on a process that it has entered: collect for
+	so long before the report, in place of 5 seconds.
 
 *--sudo*
 	Get permission to read the GPU's counters from *sudo*(8), which asks once.

@@ -67,6 +67,7 @@ struct holder {
 };
 
 struct store {
+    bool is_of_attached;
     size_t owners;
     struct sources sources;
     struct folder {
@@ -292,9 +293,17 @@ static struct entry *load_entry(struct store *store, struct store_key key)
         entry->brief.problem = read_facts(holder, entry);
     } else if (!entry->brief.problem) {
         entry->brief.problem =
-            memory_strdup("There is no machine code: this function's cubin was not kept.");
+            memory_strdup(store->is_of_attached && !key.cubin
+                              ? "There is no machine code: it was loaded before warptop attached. "
+                                "It appears once stalls are sampled for a launch outside a graph."
+                              : "There is no machine code: this function's cubin was not kept.");
     }
     return entry;
+}
+
+void store_note_attached(struct store *store)
+{
+    store->is_of_attached = true;
 }
 
 void store_put(struct store *store, struct store_key key, const struct code *code)

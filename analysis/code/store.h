@@ -47,6 +47,9 @@ bool store_request(struct store *store, struct store_key key);
  * work goes first, and other work runs at a low priority. */
 size_t store_start(struct store *store, const struct store_key *keys, size_t count, bool urgent);
 
+/* From now on, a function with no cubin lacks it because warptop attached after it was loaded. */
+void store_note_attached(struct store *store);
+
 /* Changes whenever a disassembly ends, which changes what store_get gives. */
 size_t store_version(const struct store *store);
 

@@ -112,6 +112,14 @@ const char *job_cupti_note(const struct profile *profile)
     return NULL;
 }
 
+bool job_was_attached(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->process_count; i++)
+        if (profile->processes[i].attached)
+            return true;
+    return false;
+}
+
 bool job_leaves_out_warmup(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->process_count; i++)

@@ -34,6 +34,9 @@ const struct job_activity *job_activity_of(const struct profile *profile,
 /* Why a row's count of launches may be too low; or NULL. */
 const char *job_undercount(const struct profile *profile, const struct profile_kernel *kernel);
 
+/* Whether `warptop attach` loaded the collector into any process while that ran. */
+bool job_was_attached(const struct profile *profile);
+
 /* Whether --skip, or zeroing from the screen, has left out the start of any process. */
 bool job_leaves_out_warmup(const struct profile *profile);
 

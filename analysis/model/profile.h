@@ -59,6 +59,8 @@ struct profile_process {
         PROFILE_CUT_SHORT, /* it died without warning, so its last launches may be missing */
     } state;
     bool stopped;           /* collection did, while the process went on */
+    bool quiet;             /* it stopped for want of a viewer; only a recording says so */
+    bool attached;          /* collection began while the process was running */
     const char *problem;    /* why collection is off or incomplete, with the remedy; or NULL */
     const char *cupti_path; /* or NULL */
     const char *cupti_note; /* what that CUPTI lacks, and the package that has it; or NULL */

@@ -94,7 +94,9 @@ static void add_process(struct profile *profile, const struct process_state *sta
         .state = status->ended  ? PROFILE_ENDED
                  : state->alive ? PROFILE_RUNNING
                                 : PROFILE_CUT_SHORT,
-        .stopped = status->stopped != 0,
+        .stopped = status->stopped != RECORD_STOP_NONE,
+        .quiet = status->stopped == RECORD_STOP_QUIET,
+        .attached = record->attached != 0,
         .problem = profile_text(profile, state->damage ? state->damage : state->problem),
         .cupti_path = path,
         .cupti_note = cupti_note(profile, state, path),
@@ -416,6 +418,8 @@ struct profile *derive_profile(const struct recording *recording, struct store *
 
     store_release(profile->store);
     profile->store = store_share(store);
+    if (job_was_attached(profile))
+        store_note_attached(store);
     make_room(profile, recording);
     stack_shares_prepare(recording);
     devices_merge(recording, &span, profile, devices);

@@ -151,7 +151,9 @@ static bool apply_device(struct process_state *state, const struct record *recor
     char *detail = text_valid(record->tail, record->tail_bytes);
     device->record = record->device;
     free(device->problem);
-    device->problem = reasons_access(record->device.access, detail);
+    device->problem = state->process.attached
+                          ? reasons_attached_access(record->device.access, detail)
+                          : reasons_access(record->device.access, detail);
     free(detail);
     return true;
 }
@@ -164,9 +166,12 @@ static bool apply_function(struct process_state *state, const struct record *rec
         !check_id(state, function->id, state->function_count))
         return false;
     if (function->id < state->function_count) {
-        uint32_t *flags = &state->functions[function->id].record.flags;
+        struct record_function *known = &state->functions[function->id].record;
 
-        *flags ^= (*flags ^ function->flags) & RECORD_FUNCTION_SHADOWED;
+        if (function->flags & ~known->flags & RECORD_FUNCTION_HAS_CUBIN &&
+            function->device == known->device)
+            *known = *function;
+        known->flags ^= (known->flags ^ function->flags) & RECORD_FUNCTION_SHADOWED;
         return true;
     }
 

@@ -39,6 +39,16 @@ char *reasons_access(uint32_t access, const char *detail)
                    : memory_printf("%s; %s", words.cause, words.remedy);
 }
 
+char *reasons_attached_access(uint32_t access, const char *detail)
+{
+    if (access != RECORD_ACCESS_NO_PERMISSION)
+        return reasons_access(access, detail);
+    return memory_printf(
+        "%s; a running process cannot be given it, so start it with `warptop --sudo`, or load the "
+        "nvidia module with NVreg_RestrictProfilingToAdminUsers=0",
+        reasons_clauses(access).cause);
+}
+
 struct phrase reasons_cupti_release(uint32_t version)
 {
     if (version >= RECORD_CUPTI_13_0)
@@ -83,6 +93,13 @@ static const char *refusal_words(uint32_t refusal)
         return "a stream capture was open, so the samplers could not be switched safely" FETCH;
     case RECORD_REFUSAL_BUDGET:
         return "the budget of held time was spent before it was sampled" FETCH;
+    case RECORD_REFUSAL_EARLIER_CALL:
+        return "a thread has been busy since warptop attached, and may be inside the driver, so "
+               "the samplers cannot be switched safely";
+    case RECORD_REFUSAL_EARLIER_CAPTURE:
+        return "a stream capture from before warptop attached may be open, so the samplers cannot "
+               "be switched safely until the program synchronises its device; or start it under "
+               "warptop";
     default:
         return NULL;
     }

@@ -18,6 +18,9 @@ struct reasons_clauses {
  * CUPTI said. The caller frees the result. */
 char *reasons_access(uint32_t access, const char *detail);
 
+/* The same, for a process that `warptop attach` has entered. */
+char *reasons_attached_access(uint32_t access, const char *detail);
+
 /* "12.8", from what cuptiGetVersion gives. */
 struct phrase reasons_cupti_release(uint32_t version);
 

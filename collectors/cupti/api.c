@@ -22,6 +22,7 @@ bool api_load_driver(void)
     if (!library)
         return false;
     FIND(cuCtxRecordEvent);
+    api.has_capture_calls = FIND_ALL(API_CAPTURE_CALLS);
     return FIND_ALL(API_DRIVER_CALLS);
 }
 
@@ -61,6 +62,7 @@ bool api_load_cupti_from(const struct locate_copy *copy)
     if (found) {
         api.has_pc_sampling = FIND_ALL(API_PC_CALLS);
         api.has_counters = FIND_ALL(API_COUNTER_CALLS);
+        FIND(cuptiActivityEnableAndDump);
         FIND(cuptiProfilerGetCounterAvailability);
         api.cupti_path = memcpy(path, copy->path, sizeof path);
         redirect_imports((const void *)api.cuptiGetVersion, &hook, 1);
@@ -78,6 +80,15 @@ bool api_load_cupti(int driver_version)
 
     api.driver_version = driver_version;
     locate_cupti(driver_version, NULL, &found);
+    return api_load_cupti_from(&found.best);
+}
+
+bool api_load_cupti_at(int driver_version, const char *pin)
+{
+    struct locate_result found;
+
+    api.driver_version = driver_version;
+    locate_cupti_at(driver_version, pin, &found);
     return api_load_cupti_from(&found.best);
 }
 

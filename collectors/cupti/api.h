@@ -36,6 +36,15 @@
     X(cuModuleLoadData)                                                                            \
     X(cuThreadExchangeStreamCaptureMode)
 
+/* What a late start needs, to learn whether the program has made a capture. */
+#define API_CAPTURE_CALLS(X)                                                                       \
+    X(cuGraphDestroy)                                                                              \
+    X(cuStreamBeginCapture)                                                                        \
+    X(cuStreamCreate)                                                                              \
+    X(cuStreamDestroy)                                                                             \
+    X(cuStreamEndCapture)                                                                          \
+    X(cuStreamGetCaptureInfo_v3)
+
 /* What the trace needs. */
 #define API_TRACE_CALLS(X)                                                                         \
     X(cuptiActivityDisable)                                                                        \
@@ -105,11 +114,13 @@
 struct api {
     API_DRIVER_CALLS(API_MEMBER)
     API_MEMBER(cuCtxRecordEvent) /* NULL before driver 12.5 */
+    API_CAPTURE_CALLS(API_MEMBER)
     API_TRACE_CALLS(API_MEMBER)
+    API_MEMBER(cuptiActivityEnableAndDump) /* may be NULL */
     API_PC_CALLS(API_MEMBER)
     API_COUNTER_CALLS(API_MEMBER)
     API_MEMBER(cuptiProfilerGetCounterAvailability) /* may be NULL */
-    bool has_pc_sampling, has_counters;
+    bool has_capture_calls, has_pc_sampling, has_counters;
     const char *cupti_path;
     uint32_t cupti_version;
     int driver_version; /* that CUPTI was chosen for */
@@ -126,6 +137,7 @@ bool api_load_driver(void);
 /* Takes the copy that gives most under a driver of this version (13000 for 13.0), which need not be
  * one that the process has already. It is never unloaded. */
 bool api_load_cupti(int driver_version);
+bool api_load_cupti_at(int driver_version, const char *pin);
 bool api_load_cupti_from(const struct locate_copy *copy);
 
 /* The call that failed, and how. */

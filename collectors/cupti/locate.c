@@ -314,17 +314,25 @@ static void offer_installed(struct search *search)
     offer_beside_nvcc(search);
 }
 
+void locate_cupti_at(int driver_version, const char *pin, struct locate_result *ret)
+{
+    struct search search = { .driver_version = driver_version, .result = ret };
+
+    ret->best.release = ret->too_new.release = 0;
+    offer(&search, pin, PROGRAMS);
+    offer_under(&search, pin, IN_FOLDER, PROGRAMS);
+}
+
 void locate_cupti(int driver_version, const char *const *files, struct locate_result *ret)
 {
     struct search search = { .driver_version = driver_version, .result = ret };
     const char *pin = secure_getenv(LOCATE_ENV_PIN);
 
-    ret->best.release = ret->too_new.release = 0;
     if (pin && *pin) {
-        offer(&search, pin, PROGRAMS);
-        offer_under(&search, pin, IN_FOLDER, PROGRAMS);
+        locate_cupti_at(driver_version, pin, ret);
         return;
     }
+    ret->best.release = ret->too_new.release = 0;
     if (files) {
         for (size_t i = 0; files[i]; i++)
             offer_for_library(&search, files[i]);

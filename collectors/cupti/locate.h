@@ -5,8 +5,10 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#include "collectors/record/format.h"
+
 /* A library, or a folder that holds one, to use in place of any search. */
-#define LOCATE_ENV_PIN "WARPTOP_CUPTI"
+#define LOCATE_ENV_PIN RECORD_ENV_CUPTI
 
 struct locate_copy {
     int release; /* as the driver's is written: 12080 for 12.8; 0 if there is no copy */
@@ -20,6 +22,9 @@ struct locate_result {
 
 /* files are a program and its libraries, ending in NULL; or NULL for this process. */
 void locate_cupti(int driver_version, const char *const *files, struct locate_result *ret);
+
+/* As if LOCATE_ENV_PIN named pin. */
+void locate_cupti_at(int driver_version, const char *pin, struct locate_result *ret);
 
 /* The path of a file in that library's own folder, if it is there. */
 bool locate_beside(const char *cupti, const char *name, char ret[PATH_MAX]);

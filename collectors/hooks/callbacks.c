@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #define XXH_INLINE_ALL /* so that the program gets no further library */
 #include <xxhash.h>
@@ -93,6 +94,8 @@ static _Thread_local struct {
     bool is_real_launch;
     bool is_untraced;
     bool has_made_context;
+    bool is_quiet;
+    bool launches_kernel;
     struct launch_key *key;
     uint64_t slow_since_ns;   /* from when the call counts as held time; or 0 */
     uint64_t longest_slow_ns; /* if it takes longer, the cause is the program's own */
@@ -288,6 +291,21 @@ static bool ends_capture(enum kind kind, CUresult result)
             result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
 }
 
+/* Every form of these calls begins with the stream. The gate has not counted a capture that began
+ * before a late start. */
+static void follow_capture(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+{
+    const cuStreamEndCapture_params *capture = data->functionParams;
+    bool ends = ends_capture(kind, *(const CUresult *)data->functionReturnValue);
+
+    if (hooks->late.is_on && kind == BEGIN_CAPTURE && !ends)
+        late_start_capture_begun(&hooks->late, capture->hStream);
+    if (hooks->late.is_on && kind == END_CAPTURE && ends)
+        ends = late_start_capture_ended(&hooks->late, capture->hStream);
+    if (ends)
+        hooks->gate.captures--;
+}
+
 static void count_traced_launch(struct hooks *hooks, enum kind kind)
 {
     atomic_fetch_add_explicit(kind == LAUNCH_GRAPH ? &hooks->graph_launches
@@ -342,7 +360,8 @@ static void note_parameters(struct hooks *hooks, enum kind kind, const CUpti_Cal
         hooks->parameters.has_unread_nodes = true;
     if (kind == LAUNCH_UNREAD)
         hooks->parameters.has_unread_launches = true;
-    if ((kind != LAUNCH_KERNEL && kind != LAUNCH_CONFIGURED) ||
+    /* A kernel of an unknown cubin may have the same name, and fewer parameters. */
+    if (hooks->modules.is_partial || (kind != LAUNCH_KERNEL && kind != LAUNCH_CONFIGURED) ||
         (call.key && !parameters_are_due(&hooks->launches, call.key, call.correlation)))
         return;
 
@@ -360,8 +379,7 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     if (call.has_made_context)
         hooks->new_context = NEW_CONTEXT_PARKS_ANY_CALL;
     call.has_made_context = false;
-    if (ends_capture(kind, result))
-        hooks->gate.captures--;
+    follow_capture(hooks, kind, data);
     if (kind == END_CONTEXT)
         hooks->destroying--;
     if (kind == WAIT && result == CUDA_SUCCESS)
@@ -400,6 +418,67 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
             !hooks->settings->trace_only && !settings_has_one_instrument(hooks->settings));
 }
 
+/* Only what keeps the gate true, and the program's event timers. */
+static void enter_quietly(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+{
+    call.correlation = data->correlationId;
+    call.is_real_launch = false;
+    atomic_store_explicit(&hooks->latest_correlation, call.correlation, memory_order_relaxed);
+    gate_enter(&hooks->gate, kind >= BEGIN_CAPTURE);
+    if (kind == END_CONTEXT)
+        hooks->destroying++;
+    if (kind == BEGIN_CAPTURE)
+        hooks->gate.captures++;
+}
+
+static void leave_quietly(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+{
+    follow_capture(hooks, kind, data);
+    if (kind == END_CONTEXT)
+        hooks->destroying--;
+    gate_leave(&hooks->gate);
+    if (*(const CUresult *)data->functionReturnValue == CUDA_SUCCESS)
+        keep_timers_true(hooks, kind, data);
+}
+
+/* The second form names a context, or with NULL the current one. */
+static void note_synchronised(struct hooks *hooks, const CUpti_CallbackData *data)
+{
+    const char *name = data->functionName;
+    bool names_one = strcmp(name, "cuCtxSynchronize_v2") == 0;
+    CUcontext named = names_one ? *(const CUcontext *)data->functionParams : NULL;
+
+    if (*(const CUresult *)data->functionReturnValue == CUDA_SUCCESS &&
+        (names_one || strcmp(name, "cuCtxSynchronize") == 0))
+        late_start_synchronised(&hooks->contexts, named ? named : data->context);
+}
+
+static void on_entry(struct hooks *hooks, CUpti_CallbackId id, enum kind kind,
+                     const CUpti_CallbackData *data)
+{
+    if (hooks->late.is_on)
+        late_start_enter(&hooks->late, &hooks->contexts,
+                         kind >= LAUNCH_KERNEL ? data->context : NULL);
+    call.launches_kernel = kind >= LAUNCH_KERNEL && kind != LAUNCH_GRAPH;
+    call.is_quiet = hooks->is_quiet;
+    if (call.is_quiet) {
+        enter_quietly(hooks, kind, data);
+        return;
+    }
+    enter(hooks, kind, data);
+    host_calls_enter(&hooks->calls, &hooks->stacks, id, data->correlationId);
+}
+
+static void on_exit_of_call(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+{
+    if (hooks->late.is_on && kind == WAIT)
+        note_synchronised(hooks, data);
+    if (call.is_quiet)
+        leave_quietly(hooks, kind, data);
+    else
+        leave(hooks, kind, data);
+}
+
 static void on_driver_call(struct hooks *hooks, CUpti_CallbackId id, const CUpti_CallbackData *data)
 {
     enum kind kind = id < CALLBACKS_MAX_IDS ? hooks->kinds[id] : OTHER;
@@ -408,12 +487,10 @@ static void on_driver_call(struct hooks *hooks, CUpti_CallbackId id, const CUpti
     if (kind == UNWATCHED)
         return;
     if (data->callbackSite == CUPTI_API_ENTER) {
-        if (call.depth++ == 0) {
-            enter(hooks, kind, data);
-            host_calls_enter(&hooks->calls, &hooks->stacks, id, data->correlationId);
-        }
+        if (call.depth++ == 0)
+            on_entry(hooks, id, kind, data);
     } else if (call.depth > 0 && --call.depth == 0) {
-        leave(hooks, kind, data);
+        on_exit_of_call(hooks, kind, data);
     }
 }
 
@@ -430,16 +507,19 @@ static void hash_cubin(const void *cubin, size_t size, uint64_t *ret)
     *ret = cubin ? XXH3_64bits(cubin, size) : 0;
 }
 
-static void on_module_loaded(struct hooks *hooks, CUcontext context,
-                             const CUpti_ModuleResourceData *module)
+static void on_module(struct hooks *hooks, CUcontext context,
+                      const CUpti_ModuleResourceData *module, bool is_earlier)
 {
     struct module_load load = { .id = module->moduleId,
                                 .correlation = present_correlation(hooks),
                                 .bytes = (const uint8_t *)module->pCubin,
-                                .size = module->cubinSize };
+                                .size = module->cubinSize,
+                                .is_earlier = is_earlier };
 
-    host_calls_note_loading();
-    if (!module->pCubin || api.cuptiGetDeviceId(context, &load.device))
+    if (!is_earlier)
+        host_calls_note_loading();
+    if (!module->pCubin || (is_earlier && modules_is_known(&hooks->modules, load.id)) ||
+        api.cuptiGetDeviceId(context, &load.device))
         return;
     hash_cubin(load.bytes, load.size, &load.crc);
     modules_loaded(&hooks->modules, &load);
@@ -468,6 +548,15 @@ static void on_context_created(struct hooks *hooks, CUcontext context)
                 fault_describe(&fault).text);
 }
 
+/* A launch that makes a node has gone into a capture, which may be one from before a late start. */
+static void on_node_created(struct hooks *hooks, const CUpti_GraphData *graph)
+{
+    if (hooks->late.is_on && call.depth && call.launches_kernel)
+        call.is_real_launch = false;
+    if (!hooks->is_quiet)
+        call_sites_node_created(&hooks->sites, &hooks->stacks, graph);
+}
+
 static void on_resource(struct hooks *hooks, CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
     const CUpti_ModuleResourceData *module = data->resourceDescriptor;
@@ -476,12 +565,12 @@ static void on_resource(struct hooks *hooks, CUpti_CallbackId id, const CUpti_Re
         on_context_created(hooks, data->context);
     else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
         hooks->listener.context_ending(hooks->listener.listener, data->context, call.depth > 0);
-    else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
-        on_module_loaded(hooks, data->context, module);
+    else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED || id == CUPTI_CBID_RESOURCE_MODULE_PROFILED)
+        on_module(hooks, data->context, module, id == CUPTI_CBID_RESOURCE_MODULE_PROFILED);
     else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
         modules_unloaded(&hooks->modules, module->moduleId, present_correlation(hooks));
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED)
-        call_sites_node_created(&hooks->sites, &hooks->stacks, data->resourceDescriptor);
+        on_node_created(hooks, data->resourceDescriptor);
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
         call_sites_node_cloned(&hooks->sites, data->resourceDescriptor);
 }
@@ -555,6 +644,7 @@ void callbacks_init(struct hooks *hooks, const struct settings *settings, struct
     hooks->settings = settings;
     hooks->log = log;
     hooks->listener = listener;
+    hooks->late.is_on = hooks->modules.is_partial = settings->is_late;
     hooks->checkpoint.requested_ns = log->began_ns;
     hooks->smi.gate = &hooks->gate;
     hooks->trace = (struct trace){ .log = log, .gate = &hooks->gate, .launches = &hooks->launches };
@@ -585,6 +675,11 @@ bool callbacks_start(struct hooks *hooks, struct fault *fault)
     for (size_t i = 0; enabled && i < sizeof resources / sizeof *resources; i++)
         enabled = API_TRY(fault, cuptiEnableCallback, 1, hooks->subscriber,
                           CUPTI_CB_DOMAIN_RESOURCE, resources[i]);
+    /* Under PC sampling it offers the cubin of each launch, which is the only way to an older one.
+     */
+    if (enabled && hooks->late.is_on)
+        api.cuptiEnableCallback(1, hooks->subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                CUPTI_CBID_RESOURCE_MODULE_PROFILED);
     if (enabled && !hooks->settings->no_stacks)
         call_sites_start(&hooks->stacks, hooks->subscriber);
     if (enabled && watch_driver(hooks, fault))

@@ -6,6 +6,7 @@
 #include "collectors/hooks/event_timers.h"
 #include "collectors/hooks/failures.h"
 #include "collectors/hooks/host_calls.h"
+#include "collectors/hooks/late_start.h"
 #include "collectors/hooks/parameters.h"
 #include "collectors/hooks/skipped_launches.h"
 #include "collectors/hooks/smi_index.h"
@@ -32,6 +33,7 @@ struct hooks {
     CUpti_SubscriberHandle subscriber;
     uint8_t kinds[CALLBACKS_MAX_IDS];
     atomic_bool is_stopped; /* set it, and the callbacks do nothing from then on */
+    atomic_bool is_quiet;   /* they follow no launch and no wait; see inject/quiet.h */
     /* CUPTI leaves most of enabling PC sampling to the next launch; that counts as held time. */
     atomic_bool next_launch_is_slow;
     _Atomic uint64_t kernel_launches, graph_launches, waits;
@@ -46,6 +48,7 @@ struct hooks {
         NEW_CONTEXT_PARKS_WORK,
     } new_context;
 
+    struct late_start late;
     struct planned planned;
     struct checkpoint checkpoint;
     struct trace trace;

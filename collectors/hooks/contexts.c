@@ -14,17 +14,62 @@ static size_t index_of(struct contexts *contexts, CUcontext handle)
     return i;
 }
 
-void contexts_add(struct contexts *contexts, CUcontext handle, uint32_t device)
+static void add(struct contexts *contexts, CUcontext handle, uint32_t device, bool is_earlier)
 {
     pthread_mutex_lock(&contexts->mutex);
     size_t i = index_of(contexts, handle);
     if (i == CONTEXTS_MAX) {
         contexts->is_incomplete = true;
-    } else if (device < RECORD_MAX_DEVICES) {
-        contexts->live[i] = (struct context){ .handle = handle, .device = device };
+    } else if (device < RECORD_MAX_DEVICES && (!is_earlier || i == contexts->count)) {
+        contexts->live[i] = (struct context){
+            .handle = handle,
+            .device = device,
+            .may_hide_capture = is_earlier && !contexts->had_no_captures,
+        };
         contexts->count += i == contexts->count;
     }
     pthread_mutex_unlock(&contexts->mutex);
+}
+
+void contexts_add(struct contexts *contexts, CUcontext handle, uint32_t device)
+{
+    add(contexts, handle, device, false);
+}
+
+void contexts_add_earlier(struct contexts *contexts, CUcontext handle, uint32_t device)
+{
+    add(contexts, handle, device, true);
+}
+
+bool contexts_rule_out_capture(struct contexts *contexts, CUcontext handle)
+{
+    pthread_mutex_lock(&contexts->mutex);
+    size_t i = index_of(contexts, handle);
+    bool found = i < contexts->count;
+    if (found)
+        contexts->live[i].may_hide_capture = false;
+    pthread_mutex_unlock(&contexts->mutex);
+    return found;
+}
+
+void contexts_rule_out_all_captures(struct contexts *contexts)
+{
+    pthread_mutex_lock(&contexts->mutex);
+    contexts->had_no_captures = true;
+    for (size_t i = 0; i < contexts->count; i++)
+        contexts->live[i].may_hide_capture = false;
+    pthread_mutex_unlock(&contexts->mutex);
+}
+
+bool contexts_may_hide_capture(struct contexts *contexts, uint32_t device)
+{
+    bool may = false;
+
+    pthread_mutex_lock(&contexts->mutex);
+    for (size_t i = 0; i < contexts->count; i++)
+        may |= contexts->live[i].device == device && contexts->live[i].may_hide_capture;
+    pthread_mutex_unlock(&contexts->mutex);
+    return may;
 }
 
 void contexts_remove(struct contexts *contexts, CUcontext handle)

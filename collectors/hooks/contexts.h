@@ -11,18 +11,30 @@
 struct context {
     CUcontext handle;
     uint32_t device;
-    CUevent event; /* the worker's, once it has needed one; it dies with the context */
+    CUevent event;         /* the worker's, once it has needed one; it dies with the context */
+    bool may_hide_capture; /* one that began before a late start may be open in it */
 };
 
 struct contexts {
     atomic_bool
         is_incomplete;     /* one was missed, or had no room, so no device is known to be idle */
     pthread_mutex_t mutex; /* guards the rest */
+    bool had_no_captures;  /* the process had made none before a late start */
     size_t count;
     struct context live[CONTEXTS_MAX];
 };
 
 void contexts_add(struct contexts *contexts, CUcontext handle, uint32_t device);
+
+/* One that was made before a late start, unless it is known. */
+void contexts_add_earlier(struct contexts *contexts, CUcontext handle, uint32_t device);
+
+/* False if it is not known. */
+bool contexts_rule_out_capture(struct contexts *contexts, CUcontext handle);
+
+/* In those that are still to be found, too. */
+void contexts_rule_out_all_captures(struct contexts *contexts);
+bool contexts_may_hide_capture(struct contexts *contexts, uint32_t device);
 
 void contexts_remove(struct contexts *contexts, CUcontext handle);
 void contexts_set_event(struct contexts *contexts, CUcontext handle, CUevent event);

@@ -243,6 +243,13 @@ struct gate_holds gate_holds(struct gate *gate)
     return holds;
 }
 
+void gate_forget_longest(struct gate *gate)
+{
+    pthread_mutex_lock(&gate->mutex);
+    gate->holds.longest_ns = 0;
+    pthread_mutex_unlock(&gate->mutex);
+}
+
 /* Takes the hold's part of the time, and leaves until_ns before it, since holds can overlap. */
 static uint64_t take_overlap(struct gate_hold hold, uint64_t from_ns, uint64_t *until_ns)
 {

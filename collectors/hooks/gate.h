@@ -98,6 +98,7 @@ void gate_admit(struct gate *gate);
 void gate_interrupt(struct gate *gate);
 
 struct gate_holds gate_holds(struct gate *gate);
+void gate_forget_longest(struct gate *gate);
 
 /* For how much of a recent stretch of the wall clock the program was held. */
 uint64_t gate_held_between(struct gate *gate, uint64_t from_ns, uint64_t until_ns);

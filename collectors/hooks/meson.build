@@ -9,6 +9,7 @@ hooks_sources = files(
   'gate.c',
   'gpm_watch.c',
   'host_calls.c',
+  'late_start.c',
   'launch_table.c',
   'modules.c',
   'nvml_guard.c',

@@ -172,19 +172,31 @@ void modules_loaded(struct modules *modules, const struct module_load *load)
     struct module *module;
 
     pthread_mutex_lock(&modules->mutex);
+    TABLE_FIND(modules->by_id, &load->id, module);
     TABLE_FIND(modules->cubins, &load->crc, cubin);
-    if (cubin || (cubin = add_cubin(modules, load))) {
+    if (!(module && load->is_earlier) && (cubin || (cubin = add_cubin(modules, load)))) {
         cubin->has_moved = cubin->has_moved || may_move(modules, cubin);
         cubin->devices |= UINT64_C(1) << load->device % 64;
         if (cubin->loads++ == 0)
             cubin->lifetimes[cubin->lifetime_count++ % LIFETIMES] =
-                (struct lifetime){ advance_to(modules, load->correlation), UINT64_MAX };
+                (struct lifetime){ load->is_earlier ? 0 : advance_to(modules, load->correlation),
+                                   UINT64_MAX };
         TABLE_NEW(modules->by_id, &load->id, module);
         if (module)
             module->cubin = cubin;
     }
     modules->generation++;
     pthread_mutex_unlock(&modules->mutex);
+}
+
+bool modules_is_known(struct modules *modules, uint32_t id)
+{
+    struct module *module;
+
+    pthread_mutex_lock(&modules->mutex);
+    TABLE_FIND(modules->by_id, &id, module);
+    pthread_mutex_unlock(&modules->mutex);
+    return module != NULL;
 }
 
 void modules_unloaded(struct modules *modules, uint32_t id, uint32_t correlation)
@@ -276,7 +288,7 @@ struct module_match modules_match(struct modules *modules, const char *name, uin
         match = (struct module_match){ .outcome = MODULE_AMBIGUOUS };
         count = count_matches(modules, entry, launch, BY_LIFETIME, &found);
     }
-    if (count > 1 && registers)
+    if ((count > 1 || (count && modules->is_partial)) && registers)
         count = count_matches(modules, entry, launch, BY_REGISTERS, &found);
     if (count == 1) {
         found->cubin->launched = true;

@@ -13,6 +13,7 @@
 #define MODULES_MIN_REGISTERS 16
 
 struct modules {
+    bool is_partial;             /* after a late start, a name may be that of an unknown cubin */
     _Atomic uint64_t generation; /* it grows at each load */
     _Atomic uint64_t unloads, unloads_before_sampling;
     atomic_uint unloads_by_name[MODULES_NAME_BUCKETS];
@@ -35,9 +36,11 @@ struct module_load {
     uint64_t crc;
     const uint8_t *bytes; /* copied */
     size_t size;
+    bool is_earlier; /* it was loaded before a late start, and may be known already */
 };
 
 void modules_loaded(struct modules *modules, const struct module_load *load);
+bool modules_is_known(struct modules *modules, uint32_t id);
 void modules_unloaded(struct modules *modules, uint32_t id, uint32_t correlation);
 
 struct module_match {

@@ -49,6 +49,7 @@ static int count_copy(struct dl_phdr_info *library, size_t size, void *unused)
 
 void other_profiler_find_cupti(void)
 {
+    copies = 0;
     dl_iterate_phdr(count_copy, NULL);
 }
 

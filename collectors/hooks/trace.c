@@ -88,19 +88,29 @@ static bool next_record(struct trace_buffer *buffer, struct fault *fault, CUpti_
            api_check(fault, "cuptiActivityGetNextRecord", result);
 }
 
+/* With the mutex held. After a late start, a client that was there first may have lent it. */
+static struct trace_buffer *find_lent(const struct trace *trace, const uint8_t *bytes)
+{
+    struct trace_buffer *buffer = trace->lent;
+
+    while (buffer && buffer->bytes != bytes)
+        buffer = buffer->next;
+    return buffer;
+}
+
 static void take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size, size_t valid)
 {
     struct trace *trace = started;
 
     (void)context, (void)stream, (void)size;
-    if (!bytes)
-        return;
-
-    struct trace_buffer *buffer =
-        (struct trace_buffer *)(bytes - offsetof(struct trace_buffer, bytes));
-    buffer->valid_bytes = valid;
-
     pthread_mutex_lock(&trace->mutex);
+
+    struct trace_buffer *buffer = find_lent(trace, bytes);
+    if (!buffer) {
+        pthread_mutex_unlock(&trace->mutex);
+        return;
+    }
+    buffer->valid_bytes = valid;
     DL_DELETE(trace->lent, buffer);
     trace->returned_ns = clock_wall_ns();
     if (trace->filled_count < MAX_FILLED) {
@@ -125,14 +135,25 @@ static const CUpti_ActivityKind kinds[] = {
     CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
 };
 
-bool trace_start(struct trace *trace, struct fault *fault)
+bool trace_restart(struct fault *fault)
 {
-    started = trace;
+    bool is_on = true;
 
-    bool is_on = API_TRY(fault, cuptiActivityRegisterCallbacks, lend, take_back);
     for (size_t i = 0; is_on && i < sizeof kinds / sizeof *kinds; i++)
         is_on = API_TRY(fault, cuptiActivityEnable, kinds[i]);
     return is_on;
+}
+
+bool trace_start(struct trace *trace, struct fault *fault)
+{
+    started = trace;
+    return API_TRY(fault, cuptiActivityRegisterCallbacks, lend, take_back) && trace_restart(fault);
+}
+
+void trace_describe_contexts(void)
+{
+    if (api.cuptiActivityEnableAndDump)
+        api.cuptiActivityEnableAndDump(CUPTI_ACTIVITY_KIND_CONTEXT);
 }
 
 void trace_stop(void)

@@ -42,8 +42,12 @@ struct trace {
 /* Once in a process. */
 bool trace_start(struct trace *trace, struct fault *fault);
 
-/* For good. A forced collection then takes back every buffer. */
+/* A forced collection then takes back every buffer. */
 void trace_stop(void);
+bool trace_restart(struct fault *fault);
+
+/* After a late start: has the contexts that exist described, so that green ones are known. */
+void trace_describe_contexts(void);
 
 /* With launches kept out; work may be in flight. Launches made while it is paused get no record. */
 bool trace_pause_kernels(struct fault *fault);

@@ -15,6 +15,10 @@ struct last_job {
 };
 
 struct collector {
+    /* entry.c */
+    atomic_bool is_claimed;  /* it has started, or is starting */
+    _Atomic pid_t attaching; /* the process, while a late start is under way */
+
     struct settings settings;
     struct log log;
     struct recorder recorder;
@@ -30,9 +34,17 @@ struct collector {
         pid_t pid;
         unsigned exit_registrations;
         uint64_t registered_for; /* a digest of the instruments' use by then */
-        uint64_t tick_due_ns, write_due_ns;
+        uint64_t tick_due_ns, write_due_ns, viewers_due_ns;
         uint64_t logged_held_ms;
     } worker;
+
+    /* quiet.c */
+    struct quiet {
+        uint64_t since_ns; /* wall clock; 0 unless it is quiet */
+        uint64_t retry_ns; /* steady clock */
+        unsigned failures;
+        uint64_t earlier_held_ns, earlier_lost; /* before the present viewers came */
+    } quiet;
 
     /* serialize.c: what the recording has already. */
     struct serializer {

@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/random.h>
@@ -219,6 +220,15 @@ size_t recorder_take_requests(struct recorder *recorder, struct record_request *
     close(fd);
     recorder->requests_bytes += (off_t)(count * sizeof *ret);
     return count;
+}
+
+/* Each holds a shared lock on the folder, which ends with it however it ends. */
+bool recorder_has_viewer(const struct recorder *recorder)
+{
+    if (flock(recorder->folder, LOCK_EX | LOCK_NB) != 0)
+        return true;
+    flock(recorder->folder, LOCK_UN);
+    return false;
 }
 
 /* Where a file is copied on write, or is on another host, a store to its mapping can raise SIGBUS.

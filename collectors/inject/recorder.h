@@ -44,6 +44,9 @@ bool recorder_store_cubin(void *recorder, uint64_t crc, const uint8_t *bytes, si
 /* What viewers have asked since the last call. Returns how many. */
 size_t recorder_take_requests(struct recorder *recorder, struct record_request *ret, size_t most);
 
+/* Whether a viewer has the recording open; true if that cannot be told. */
+bool recorder_has_viewer(const struct recorder *recorder);
+
 /* NULL where the program's threads could not store to the file without risk. */
 struct record_launch_counts *recorder_map_launch_counts(struct recorder *recorder);
 void recorder_remove_launch_counts(struct recorder *recorder);

@@ -36,7 +36,8 @@ void serialize_init(struct collector *collector)
     serializer->process = (struct record_process){ .start_ns = clock_wall_ns(),
                                                    .pid = (uint32_t)getpid(),
                                                    .has_rank = collector->settings.has_rank,
-                                                   .rank = collector->settings.rank };
+                                                   .rank = collector->settings.rank,
+                                                   .attached = collector->settings.is_late };
     gethostname(serializer->process.host, sizeof serializer->process.host - 1);
 }
 
@@ -254,9 +255,9 @@ static void add_status(struct collector *collector, bool ended)
     struct gate_holds holds = gate_holds(&collector->hooks.gate);
     struct record_status status = {
         .now_ns = clock_wall_ns(),
-        .held_ns = holds.total_ns,
+        .held_ns = holds.total_ns - collector->quiet.earlier_held_ns,
         .longest_hold_ns = holds.longest_ns,
-        .lost_records = totals->lost,
+        .lost_records = totals->lost - collector->quiet.earlier_lost,
         .dropped_samples = totals->stalls.dropped,
         .waiting_ns = totals->consumer.stalled_ns,
         .ended = ended,
@@ -268,6 +269,11 @@ static void add_status(struct collector *collector, bool ended)
     };
     const char *text = log->why_stopped ? log->why_stopped : log->problem;
 
+    if (collector->quiet.since_ns && !status.stopped) {
+        status.now_ns = collector->quiet.since_ns;
+        status.stopped = RECORD_STOP_QUIET;
+        text = "Collection stopped when the last viewer left. `warptop attach` starts it afresh.";
+    }
     ADD_TEXT(RECORD_STATUS, &status, text ? text : "");
 }
 

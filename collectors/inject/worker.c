@@ -6,6 +6,7 @@
 
 #include "collectors/hooks/exit_hooks.h"
 #include "collectors/hooks/nvtx.h"
+#include "collectors/inject/quiet.h"
 #include "collectors/inject/serialize.h"
 #include "collectors/record/thread.h"
 #include "collectors/sampling/bursts.h"
@@ -250,6 +251,31 @@ static uint64_t work(struct collector *collector, const struct sync_point *point
                : MIN(MIN(worker->tick_due_ns, start_ns), MIN(cutoff_due_ns, bursts_due_ns(mux)));
 }
 
+/* A round of work while the collector is quiet. */
+static uint64_t rest(struct collector *collector)
+{
+    struct hooks *hooks = &collector->hooks;
+
+    gate_release(&hooks->gate);
+    if (collector->worker.is_collecting) {
+        make_checkpoint(collector);
+        modules_note_correlation(&hooks->modules, hooks->latest_correlation);
+        modules_store(&hooks->modules, recorder_store_cubin, &collector->recorder);
+    }
+    return clock_steady_ns() + TICK_NS;
+}
+
+static void follow_viewers(struct collector *collector)
+{
+    struct worker *worker = &collector->worker;
+
+    if (!worker->is_collecting || clock_steady_ns() < worker->viewers_due_ns)
+        return;
+    quiet_follow_viewers(collector);
+    sampler_enter_context(&collector->mux, NULL);
+    worker->viewers_due_ns = clock_steady_ns() + TICK_NS / 2;
+}
+
 /* Ends the slices and takes the last records. */
 static void wind_down(struct collector *collector, uint64_t drain_ns)
 {
@@ -328,9 +354,13 @@ static void *run(void *context)
         pthread_mutex_lock(&worker->mutex);
         /* Otherwise its calls would break the program's captures. CUDA is up once it has a context.
          */
-        if (!is_relaxed && worker->is_collecting && contexts_devices(&collector->hooks.contexts))
+        if (!is_relaxed && worker->is_collecting &&
+            (collector->settings.is_late || contexts_devices(&collector->hooks.contexts)))
             is_relaxed = api.cuThreadExchangeStreamCaptureMode(&relaxed) == CUDA_SUCCESS;
-        due_ns = work(collector, has_parked ? &point : NULL);
+        due_ns = collector->hooks.is_quiet ? rest(collector)
+                                           : work(collector, has_parked ? &point : NULL);
+        if (collector->settings.is_late)
+            follow_viewers(collector);
         if (worker->make_way.is_wanted && !has_made_way) {
             make_way(collector);
             has_made_way = true;
@@ -389,8 +419,9 @@ void worker_start(struct collector *collector, bool is_collecting)
 {
     collector->worker.is_collecting = is_collecting;
     trace_throttle_init(&collector->mux);
-    collector->hooks.launches.allows_sync_points =
-        !collector->settings.trace_only && !single_is_on(&collector->single);
+    collector->hooks.launches.allows_sync_points = !collector->settings.trace_only &&
+                                                   !collector->settings.is_late &&
+                                                   !single_is_on(&collector->single);
     collector->worker.pid = getpid();
     if (thread_start(run, collector, NULL)) {
         exit_hooks_install(at_exit);

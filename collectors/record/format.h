@@ -33,6 +33,7 @@
 #define RECORD_ENV_EXACT      "WARPTOP_EXACT"      /* --exact, when 1 */
 #define RECORD_ENV_OVERHEAD   "WARPTOP_OVERHEAD"   /* --overhead */
 #define RECORD_ENV_SKIP       "WARPTOP_SKIP"       /* --skip */
+#define RECORD_ENV_CUPTI      "WARPTOP_CUPTI"      /* which CUPTI to use */
 /* Names libwarptop.so too, unless another tool has set it: NVTX often starts before CUDA does. */
 #define RECORD_ENV_NVTX "NVTX_INJECTION64_PATH"
 
@@ -98,11 +99,17 @@ struct record_process {
     uint32_t rank;           /* as torchrun, mpirun or srun numbers it */
     char cupti_path[512];    /* NUL-padded */
     uint32_t driver_version; /* 13000 for 13.0 */
-    uint32_t reserved;
+    uint32_t attached;       /* the collector was loaded while it ran; start_ns is then */
     /* When its warm-up ended; or 0. Totals are of what started after this, but for buckets,
      * failures, lost records and held time. It changes only as the file is replaced: a reader then
      * starts afresh. */
     uint64_t warmup_end_ns;
+};
+
+enum record_stop {
+    RECORD_STOP_NONE,
+    RECORD_STOP_FOR_GOOD,
+    RECORD_STOP_QUIET, /* until a viewer comes; now_ns is when it stopped */
 };
 
 /* Closes every batch of records, a few times a second. Tail: if collection is off or incomplete, a
@@ -111,11 +118,11 @@ struct record_status {
     uint64_t now_ns;
     uint64_t held_ns; /* for how long warptop has kept the program waiting */
     uint64_t longest_hold_ns;
-    uint64_t lost_records;    /* launches and copies that no row or bucket counts */
-    uint64_t dropped_samples; /* PC samples that the hardware or a full table dropped */
-    uint64_t waiting_ns;      /* for how long unfinished GPU work has kept records back */
-    uint32_t ended;           /* the process exited in order, so nothing is missing at the end */
-    uint32_t stopped;         /* collection stopped while the process went on; the tail says why */
+    uint64_t lost_records;       /* launches and copies that no row or bucket counts */
+    uint64_t dropped_samples;    /* PC samples that the hardware or a full table dropped */
+    uint64_t waiting_ns;         /* for how long unfinished GPU work has kept records back */
+    uint32_t ended;              /* the process exited in order, so nothing is missing at the end */
+    uint32_t stopped;            /* enum record_stop: collection did, while the process went on */
     uint64_t capturing_since_ns; /* of an exact capture that has not returned; or 0 */
     uint64_t tracing_ns;         /* an estimate of the time that tracing has added to the program */
     uint64_t untraced_ns;        /* for how long --overhead has had the kernel trace paused */
@@ -153,6 +160,9 @@ enum record_refusal {
     RECORD_REFUSAL_NEVER_IDLE, /* the GPU could not be quiesced */
     RECORD_REFUSAL_CAPTURE,    /* a stream capture was open */
     RECORD_REFUSAL_BUDGET,     /* the budget of held time was spent */
+    /* What may have begun before the collector was attached. */
+    RECORD_REFUSAL_EARLIER_CALL,
+    RECORD_REFUSAL_EARLIER_CAPTURE,
 };
 
 /* What PM sampling counts. A counter's capacity is in the same unit as its count. */
@@ -215,7 +225,8 @@ enum record_function_flag {
     RECORD_FUNCTION_NO_STACK = 1 << 6, /* AMBIGUOUS, but no kernel of its name has a stack */
 };
 
-/* Key: id. Only SHADOWED ever changes. Tail: the mangled name. */
+/* Key: id. Only SHADOWED ever changes, except that one of an attached process may get its cubin.
+ * Tail: the mangled name. */
 struct record_function {
     uint32_t id;
     uint32_t device; /* ordinal */

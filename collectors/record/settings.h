@@ -36,6 +36,7 @@ struct settings {
     bool no_stacks;
     bool timeline;
     bool debug;
+    bool is_late; /* `warptop attach` has loaded the collector into a running process */
 };
 
 void settings_read(struct settings *settings);

@@ -1,6 +1,7 @@
 sampling_sources = files(
   'bursts.c',
   'demand.c',
+  'earlier_work.c',
   'exact.c',
   'mux.c',
   'mux_switch.c',

@@ -1,5 +1,6 @@
 #include "collectors/sampling/mux_switch.h"
 
+#include "collectors/sampling/earlier_work.h"
 #include "collectors/sampling/quiesce.h"
 #include "collectors/sampling/session.h"
 #include "collectors/totals/trace_consumer.h"
@@ -24,6 +25,7 @@ uint64_t mux_budget_ns(struct mux *mux)
 struct schedule_event mux_event(const struct sampler *sampler)
 {
     unsigned all = (1U << sampler->schedule.instrument_count) - 1;
+    bool lacks_pc = sampler->session.pc_failed || earlier_work_refusal(sampler);
 
     return (struct schedule_event){
         .now_ns = clock_steady_ns(),
@@ -31,7 +33,7 @@ struct schedule_event mux_event(const struct sampler *sampler)
         .queue_ns = sampler->gpu->queue_ns,
         .backlog_ns = trace_consumer_backlog_ns(sampler->mux->totals),
         .program_waits = sampler->mux->hooks->waits != sampler->waits_at_timeout,
-        .usable = sampler->session.pc_failed ? all & ~(1U << INSTRUMENT_PC) : all,
+        .usable = lacks_pc ? all & ~(1U << INSTRUMENT_PC) : all,
         .pc_pauses_trace = pc_excludes_trace(),
         .is_spoiled = sampler->session.must_restart,
     };
@@ -95,6 +97,9 @@ bool mux_quiesce(struct sampler *sampler, enum mux_occasion occasion)
 {
     struct schedule_event event = mux_event(sampler);
 
+    /* That is no timeout, and must not put later tries off. */
+    if (earlier_work_refusal(sampler))
+        return false;
     if (occasion == MUX_OBLIGED)
         event.budget_ns = BUDGET_HELD.full_ns;
 

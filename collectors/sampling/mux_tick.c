@@ -5,6 +5,7 @@
 #include "collectors/cupti/lock.h"
 #include "collectors/sampling/bursts.h"
 #include "collectors/sampling/demand.h"
+#include "collectors/sampling/earlier_work.h"
 #include "collectors/sampling/exact.h"
 #include "collectors/sampling/mux_switch.h"
 #include "collectors/sampling/session.h"
@@ -84,6 +85,7 @@ void mux_tick(struct mux *mux)
     totals_age(mux->totals, mux->last_tick_ns ? now_ns - mux->last_tick_ns : 0);
     mux->last_tick_ns = now_ns;
     exact_poll(mux);
+    earlier_work_tick(mux);
     SAMPLERS_EACH(sampler, mux) {
         if (sampler->session.lock >= 0)
             lock_accept_queries(sampler->session.lock);
@@ -102,5 +104,6 @@ void mux_tick(struct mux *mux)
         can_sample |= session_is_possible(sampler);
     }
     mux->hooks->launches.allows_sync_points = can_sample && !mux->settings->trace_only &&
+                                              !earlier_work_is_possible(mux) &&
                                               schedule_can_afford_sync_points(mux_budget_ns(mux));
 }

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "collectors/sampling/earlier_work.h"
+
 /* For how long at a time every call is kept out, in the hope that the driver empties. */
 #define CLOSING_NS (500 * CLOCK_US)
 /* With the gate closed, for a copy that slipped in while the queue drained. */
@@ -44,7 +46,7 @@ static bool mark_queues(struct sampler *sampler, struct marks *marks)
     for (size_t i = 0; i < marks->count; i++) {
         struct context *context = &marks->contexts[i];
 
-        if (!sampler_enter_context(sampler->mux, context->handle) ||
+        if (context->may_hide_capture || !sampler_enter_context(sampler->mux, context->handle) ||
             (!context->event && api.cuEventCreate(&context->event, CU_EVENT_DISABLE_TIMING)))
             return false;
         contexts_set_event(contexts, context->handle, context->event);
@@ -109,8 +111,11 @@ enum record_refusal quiesce(struct sampler *sampler, uint64_t timeout_ns)
 {
     struct gate *gate = sampler->mux->gate;
     uint64_t began_ns = clock_steady_ns();
+    enum record_refusal unseen = earlier_work_refusal(sampler);
     CUresult result;
 
+    if (unseen != RECORD_REFUSAL_NONE)
+        return unseen;
     gate_hold_work(gate);
     while ((result = try_quiesce(sampler, began_ns + timeout_ns)) == CUDA_ERROR_NOT_READY) {
         uint64_t limit_ns = gate->captures ? MIN(timeout_ns, CAPTURE_NS) : timeout_ns;

@@ -10,6 +10,8 @@
 #include "collectors/record/clock.h"
 #include "collectors/totals/totals.h"
 
+#define EARLIER_WORK_THREADS 4096
+
 struct sampled_context {
     CUcontext handle;
     uint32_t id; /* as in trace records; 0 if unknown */
@@ -100,6 +102,15 @@ struct mux {
         uint64_t deadline_ns, read_by_ns, cost_ns;
         uint64_t stopped_ns; /* wall clock */
     } burst;
+
+    /* earlier_work.c */
+    struct earlier_work {
+        bool has_threads;
+        size_t thread_count; /* of those that may be in an earlier call */
+        pid_t threads[EARLIER_WORK_THREADS];
+        uint64_t settled_ns, retry_ns; /* steady clock */
+        unsigned timeouts;
+    } earlier_work;
 
     /* exact.c */
     struct latest_capture {

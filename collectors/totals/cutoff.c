@@ -79,17 +79,27 @@ void cutoff_move_to_now(struct totals *totals)
     }
 }
 
+void cutoff_forget_warmup(struct totals *totals)
+{
+    struct cutoff *cutoff = &totals->cutoff;
+
+    totals->hooks->first_launch_ns = 0;
+    cutoff->forgotten_launches = cutoff->launches + cutoff->untraced_launches;
+    cutoff->forgotten_ns = cutoff->kernel_ns;
+}
+
 struct record_warmup cutoff_warmup(const struct totals *totals)
 {
     uint64_t first_ns = totals->hooks->first_launch_ns, at_ns = cutoff_ns(totals);
     uint64_t until_ns = MIN(MAX(clock_wall_ns(), first_ns), at_ns);
 
-    if (!first_ns || !at_ns)
+    if (!first_ns || at_ns < first_ns)
         return (struct record_warmup){ .remaining_ns = totals->hooks->settings->skip_ns };
     return (struct record_warmup){
         .elapsed_ns = until_ns - MIN(first_ns, until_ns),
         .remaining_ns = at_ns - until_ns,
-        .launches = totals->cutoff.launches + totals->cutoff.untraced_launches,
-        .kernel_ns = totals->cutoff.kernel_ns,
+        .launches = totals->cutoff.launches + totals->cutoff.untraced_launches -
+                    totals->cutoff.forgotten_launches,
+        .kernel_ns = totals->cutoff.kernel_ns - totals->cutoff.forgotten_ns,
     };
 }

@@ -24,4 +24,7 @@ void cutoff_add(struct totals *totals, uint64_t launches, uint64_t graph_launche
 /* Makes all so far warm-up. Rows stay, with no launches. The caller keeps older PC samples out. */
 void cutoff_move_to_now(struct totals *totals);
 
+/* Just after that, with launches kept out: what was left out no longer shows as warm-up. */
+void cutoff_forget_warmup(struct totals *totals);
+
 struct record_warmup cutoff_warmup(const struct totals *totals);

@@ -19,22 +19,12 @@ static uint32_t flags_of(const struct symbol *symbol, const struct module_match 
 }
 
 /* The stack size comes from the cubin: the record's localMemoryPerThread reads 0 for any stack. */
-static struct function *find_or_add(struct functions *functions, const struct function_key *key,
-                                    const struct cubin_resources *cubin)
+static void describe(struct function *function, uint32_t id, const struct function_key *key,
+                     const struct cubin_resources *cubin)
 {
-    uint32_t id = HASH_COUNT(functions->table);
-    struct function *function;
-
-    TABLE_FIND(functions->table, key, function);
-    if (function || id == MAX_FUNCTIONS)
-        return function;
-    TABLE_NEW(functions->table, key, function);
-    if (!function)
-        return NULL;
-
     bool may_have_fewer = key->registers == MODULES_MIN_REGISTERS && cubin->registers;
+
     function->changed = true;
-    function->unloads_before = functions->modules->unloads;
     function->record = (struct record_function){
         .id = id,
         .device = key->device,
@@ -45,6 +35,39 @@ static struct function *find_or_add(struct functions *functions, const struct fu
         .stack_bytes = cubin->stack_bytes,
         .barriers = cubin->barriers,
     };
+}
+
+/* After a late start, a function has rows before its cubin is found. It keeps its first key. */
+static struct function *find_earlier(struct functions *functions, const struct function_key *key,
+                                     const struct cubin_resources *cubin)
+{
+    struct function_key bare = *key;
+    struct function *function;
+
+    if (!functions->modules->is_partial || !(key->flags & RECORD_FUNCTION_HAS_CUBIN))
+        return NULL;
+    bare.cubin_crc = 0;
+    bare.flags &= RECORD_FUNCTION_FILTERED;
+    TABLE_FIND(functions->table, &bare, function);
+    if (function && !(function->record.flags & RECORD_FUNCTION_HAS_CUBIN))
+        describe(function, function->record.id, key, cubin);
+    return function && function->record.cubin_crc == key->cubin_crc ? function : NULL;
+}
+
+static struct function *find_or_add(struct functions *functions, const struct function_key *key,
+                                    const struct cubin_resources *cubin)
+{
+    uint32_t id = HASH_COUNT(functions->table);
+    struct function *function;
+
+    TABLE_FIND(functions->table, key, function);
+    if (function || (function = find_earlier(functions, key, cubin)) || id == MAX_FUNCTIONS)
+        return function;
+    TABLE_NEW(functions->table, key, function);
+    if (!function)
+        return NULL;
+    function->unloads_before = functions->modules->unloads;
+    describe(function, id, key, cubin);
     return function;
 }
 
@@ -96,18 +119,18 @@ struct function_samples functions_samples(struct functions *functions,
 {
     const struct function_key *key = &function->key;
 
-    if (!(key->flags & RECORD_FUNCTION_HAS_CUBIN))
+    if (!(function->record.flags & RECORD_FUNCTION_HAS_CUBIN))
         return (struct function_samples){ key->symbol->stall_samples, key->symbol->stalls_seen_ns };
 
     const struct stalls *stalls =
-        stalls_find(functions->stalls, key->symbol, key->device, key->cubin_crc);
+        stalls_find(functions->stalls, key->symbol, key->device, function->record.cubin_crc);
     return stalls ? (struct function_samples){ stalls->samples, stalls->record.sampled_ns }
                   : (struct function_samples){ 0 };
 }
 
 void functions_mark(struct functions *functions, struct function *function)
 {
-    uint32_t flags = function->key.flags;
+    uint32_t flags = function->record.flags & ~(uint32_t)RECORD_FUNCTION_SHADOWED;
 
     if (function->has_moved ||
         function->stale_samples > functions_samples(functions, function).count / DOUBT_DIVISOR)

@@ -105,6 +105,7 @@ struct totals {
         uint64_t moved_ns;              /* when a viewer last moved it (wall clock), or 0 */
         uint64_t tracing_ns, paused_ns; /* the running totals then */
         uint64_t launches, graph_launches, untraced_launches, kernel_ns; /* that are left out */
+        uint64_t forgotten_launches, forgotten_ns; /* of those, an earlier viewer's */
         uint32_t split_call; /* the latest graph launch with a record that is left out */
     } cutoff;
 

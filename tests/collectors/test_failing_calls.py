@@ -20,6 +20,12 @@ NOT_CALLED = {
 }
 # Only --complete makes them; see test_complete.py.
 OF_THE_PRIMER = {"cuModuleLoadData", "cuModuleGetFunction", "cuLaunchKernel", "cuCtxSynchronize"}
+# Only a late start makes them; see test_attach.py.
+OF_A_LATE_START = {
+    *("cuStreamCreate", "cuStreamBeginCapture", "cuStreamGetCaptureInfo_v3", "cuStreamEndCapture"),
+    *("cuGraphDestroy", "cuStreamDestroy", "cuptiActivityEnableAndDump"),
+}
+CALLED = set(CALLS) - NOT_CALLED - OF_THE_PRIMER - OF_A_LATE_START
 # Their failure costs no figure.
 HARMLESS = {
     *("cuThreadExchangeStreamCaptureMode", "cuptiGetVersion", "cuptiProfilerHostDeinitialize"),
@@ -66,10 +72,10 @@ def test_a_drain_that_meets_a_pc_with_no_name_costs_nothing(record, uses):
 
 
 def test_the_tables_name_only_calls_that_exist():
-    assert NOT_CALLED | OF_THE_PRIMER | HARMLESS | set(WORDS) < set(CALLS)
+    assert NOT_CALLED | OF_THE_PRIMER | OF_A_LATE_START | HARMLESS | set(WORDS) < set(CALLS)
 
 
-@pytest.mark.parametrize("call", sorted(set(CALLS) - NOT_CALLED - OF_THE_PRIMER - HARMLESS))
+@pytest.mark.parametrize("call", sorted(CALLED - HARMLESS))
 def test_a_call_that_always_fails_is_explained(record, warptop, call):
     run = record(*WORK, options=options_for(call), fail=f"{call}={UNKNOWN}")
     assert f"failed {call}" in run.notes
@@ -90,7 +96,7 @@ def test_a_call_that_can_be_spared_costs_no_figure(record, call):
 
 
 @pytest.mark.parametrize("uses", ["1-1", "2", "3-4"])
-@pytest.mark.parametrize("call", sorted(set(CALLS) - NOT_CALLED - OF_THE_PRIMER))
+@pytest.mark.parametrize("call", sorted(CALLED))
 def test_a_call_that_fails_now_and_then_leaves_figures_true_or_absent(record, call, uses):
     run = record(*WORK, options=options_for(call), fail=f"{call}={UNKNOWN}@{uses}")
     assert run.stdout == "ran 40\n"

@@ -29,6 +29,7 @@ def test_it_exports_only_its_entry_points(collector):
     assert {line.split()[-1] for line in symbols} == {
         "InitializeInjection",
         "InitializeInjectionNvtx2",
+        "warptop_attach",
     }
 
 

@@ -124,8 +124,9 @@ TEST(a_damaged_cubin_is_never_read_out_of_bounds)
 /* The tables last for the process, so each test keeps to a device of its own. */
 static void load(uint32_t id, uint32_t device, uint64_t crc, uint32_t correlation, size_t file)
 {
-    modules_loaded(&modules, &(struct module_load){ id, device, correlation, crc,
-                                                    file_at(file)->bytes, file_at(file)->size });
+    modules_loaded(&modules,
+                   &(struct module_load){ id, device, correlation, crc, file_at(file)->bytes,
+                                          file_at(file)->size, false });
 }
 
 static void assert_found(struct module_match match, uint64_t crc, bool is_stable)
@@ -145,8 +146,8 @@ TEST(kernels_of_one_name_have_only_the_parameters_that_they_agree_on)
     modules_init(&own);
     assert_null(modules_parameters(&own, "array"));
     for (uint32_t i = 0; paths[i]; i++)
-        modules_loaded(&own,
-                       &(struct module_load){ i, 0, 1, i, file_at(i)->bytes, file_at(i)->size });
+        modules_loaded(
+            &own, &(struct module_load){ i, 0, 1, i, file_at(i)->bytes, file_at(i)->size, false });
 
     const struct module_parameters *found = modules_parameters(&own, "array");
     const struct cubin_parameter expected[] = { { 0, 8 }, { 8, 4 } };
@@ -155,7 +156,7 @@ TEST(kernels_of_one_name_have_only_the_parameters_that_they_agree_on)
 
     other = *file_at(0);
     ((uint8_t *)memmem(other.bytes, other.size, second, sizeof second))[6] = 0x21;
-    modules_loaded(&own, &(struct module_load){ 9, 0, 2, 9, other.bytes, other.size });
+    modules_loaded(&own, &(struct module_load){ 9, 0, 2, 9, other.bytes, other.size, false });
     assert_int_equal(found->count, 1);
     modules_unloaded(&own, 9, 3);
     assert_int_equal(found->count, 0);
@@ -223,7 +224,7 @@ static void load_heavier_array(uint32_t id, uint32_t device, uint64_t crc)
             memcpy(at, "\0array", 7);
     }
     modules_loaded(&modules,
-                   &(struct module_load){ id, device, 0, crc, renamed.bytes, renamed.size });
+                   &(struct module_load){ id, device, 0, crc, renamed.bytes, renamed.size, false });
 }
 
 TEST(code_that_is_loaded_together_is_told_apart_by_registers_or_not_at_all)

@@ -16,6 +16,9 @@ from runs import (
 )
 from support.recording import Recording
 
+# Above the kernel's limit.
+NO_PID = 4194305
+
 
 def preloaded(pid, kernel="_Z10copy_statePfPKf", command="./first"):
     """A hand-made running process, where a bare preload would put it."""
@@ -40,22 +43,25 @@ def test_the_only_running_program_needs_no_name(warptop):
 
 
 def test_several_are_listed_and_chosen_by_pid_or_folder(warptop):
-    with preloaded(11), preloaded(112, "_Z9fma_chainPf", "./sec\033ond") as second:
+    short, long = str(NO_PID) + "1", str(NO_PID) + "12"
+    with preloaded(int(short)), preloaded(int(long), "_Z9fma_chainPf", "./sec\033ond") as second:
         listing = one_message(warptop("attach"), 2)
-        assert "pid 11  ./first" in listing
-        assert "pid 112" in listing
+        assert f"pid {short}  ./first" in listing
+        assert f"pid {long}" in listing
         assert "\033" not in listing
-        assert "fma_chain" not in warptop("attach", "11").stdout
-        assert "fma_chain" in warptop("attach", "112").stdout
+        assert "fma_chain" not in warptop("attach", short).stdout
+        assert "fma_chain" in warptop("attach", long).stdout
         assert "fma_chain" in warptop("attach", second.folder).stdout
-        assert "process 1 is not" in one_message(warptop("attach", "1"), 2)
+        assert f"process {NO_PID} is not" in one_message(warptop("attach", str(NO_PID)), 2)
 
 
 def test_a_planted_link_among_the_recordings_is_passed_over(warptop):
-    with Recording("elsewhere", pid=11):
+    with Recording("elsewhere", pid=NO_PID):
         Path(os.environ["WARPTOP_DIR"]).mkdir()
-        Path(os.environ["WARPTOP_DIR"], "run-11-link").symlink_to(Path("elsewhere").resolve())
-        assert "not being recorded" in one_message(warptop("attach", "11"), 2)
+        Path(os.environ["WARPTOP_DIR"], f"run-{NO_PID}-link").symlink_to(
+            Path("elsewhere").resolve()
+        )
+        assert "not being recorded" in one_message(warptop("attach", str(NO_PID)), 2)
 
 
 def test_it_follows_a_growing_recording_and_can_quit_and_attach_again(terminal, warptop_path):

@@ -8,9 +8,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support import standin
+from support.attaching import may_attach
 from support.users import IS_ROOT, User
 
-PERFMON, SYS_ADMIN = 38, 21
+PERFMON, SYS_ADMIN, SYS_PTRACE = 38, 21, 19
 OPEN_MODULE = "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {}  Release Build\n"
 CLOSED_MODULE = (
     "NVRM version: NVIDIA UNIX x86_64 Kernel Module  {}  Tue Oct  1 2024\nGCC version: 12.2\n"
@@ -125,6 +127,32 @@ def test_each_command_that_reads_counters_asks_once(user, installed, words):
     done = user.run(installed, *words, "--sudo", *(["echo", "{N}"] if "sweep" in words else []))
     assert "--sudo" not in done.stderr
     assert len(user.sudo_calls()) == 1
+
+
+@needs_root
+@pytest.mark.skipif(not may_attach(), reason="this machine does not let warptop attach")
+def test_attach_gets_the_capability_to_enter_a_process(user, installed):
+    collector = standin.folder().parents[2] / "collectors/libwarptop.so"
+    user.copy(collector, "tree/collectors/libwarptop.so")
+    for name in ("libcuda.so.1", "libcupti.so.13"):
+        user.copy(standin.folder() / name, f"cuda/{name}")
+    folder = str(user.home / "cuda")
+    user.env.update(LD_LIBRARY_PATH=folder, WARPTOP_CUPTI=folder, STANDIN_DRIVER_THREAD="1")
+    script = """import ctypes, sys
+ctypes.CDLL("libcuda.so.1").cuInit(0)
+ctypes.CDLL(None).prctl(4, 0)  # PR_SET_DUMPABLE
+print(flush=True)
+sys.stdin.read()"""
+    command = user.command("/usr/bin/python3", "-c", script)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+        program.stdout.readline()
+        refused = user.run(installed, "attach", str(program.pid))
+        done = user.run(installed, "attach", "--sudo", "--seconds", "0", str(program.pid))
+
+    assert f"Run: warptop attach --sudo {program.pid}" in " ".join(refused.stderr.split())
+    assert (refused.returncode, done.returncode, program.returncode) == (2, 0, 0), done.stderr
+    assert "Attached while running" in done.stdout
+    assert f"--ambient-caps=+cap_{SYS_PTRACE}" in user.sudo_calls()[0]
 
 
 def test_a_mistake_in_the_options_is_found_before_sudo_asks(user, installed):

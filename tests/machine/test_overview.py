@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import gpu, standin
+from support.attaching import may_attach
 
 SAMPLING = r"SMs active .*0%"
 GPM = {"FAKE_NVML_GPM": "all"}
@@ -198,13 +199,32 @@ def test_enter_attaches_to_a_recorded_program_and_explains_the_rest(view, inject
     screen.wait_for(rf"^> *{program.pid} .* 900 MB +yes .*\n 4194305 ")
 
     screen.press("Down", "Enter")
-    screen.wait_for("Process 4194305 is not being recorded")
+    screen.wait_for("Cannot attach to process 4194305. There is no such process")
     screen.press("Up", "Enter")
     screen.wait_for(r"KERNEL[\s\S]*^>array")
     assert children_of_viewer() == []
     screen.press("q")
     assert screen.wait_for_exit() == 0
     assert program.poll() is None
+
+
+@pytest.mark.skipif(not may_attach(), reason="this machine does not let warptop attach")
+def test_enter_offers_to_load_the_collector_into_any_other(view, spawn, machine):
+    steps = ("start", "touch ready", "until stop (launch array 20 500) (sync)")
+    program = spawn(standin.folder() / "program", *steps, env=machine(driver_thread=1))
+    for asks in (True, False):
+        screen = view(env={"FAKE_NVML_PID": str(program.pid)})
+        screen.wait_until(lambda _: Path("ready").exists())
+        screen.wait_for(rf"^> *{program.pid} .* 900 MB +no ")
+        screen.press("Enter")
+        if asks:
+            screen.wait_for(r"Attach\? \[y/N\]")
+            screen.press("y", "Enter")
+        screen.wait_for(r"KERNEL[\s\S]*^>array", timeout=60)
+        screen.press("q")
+        assert screen.wait_for_exit() == 0
+    Path("stop").touch()
+    assert program.wait(timeout=60) == 7
 
 
 def test_keys_work_while_the_driver_hangs_and_nothing_is_left_behind(view):

@@ -1,4 +1,9 @@
 tui_sources += files(
+  'attach/borrow.c',
+  'attach/image.c',
+  'attach/injection.c',
+  'attach/stub.S',
+  'attach/target.c',
   'doctor/checks.c',
   'doctor/diagnosis.c',
   'doctor/program.c',

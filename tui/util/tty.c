@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -95,6 +96,20 @@ bool tty_is_foreground(void)
 }
 
 static bool assumed_shared;
+
+bool tty_confirm(const char *question)
+{
+    int fd = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    char line[64] = "";
+
+    if (fd < 0)
+        return false;
+    if (dprintf(fd, "%s [y/N] ", question) < 0 || read(fd, line, sizeof line - 1) <= 0)
+        dprintf(fd, "\n");
+    close(fd);
+    line[strcspn(line, "\n")] = '\0';
+    return strcasecmp(line, "y") == 0 || strcasecmp(line, "yes") == 0;
+}
 
 void tty_assume_shared(void)
 {

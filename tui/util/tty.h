@@ -11,5 +11,8 @@ bool tty_is_foreground(void);
  * file. The first call may wait a moment, for the shell to start the rest of the pipeline. */
 bool tty_is_shared(void);
 
+/* Asks on the terminal, and reads a line there. Only y or yes agrees. */
+bool tty_confirm(const char *question);
+
 /* For a process that sudo has moved to a pty, from where it cannot tell. */
 void tty_assume_shared(void);

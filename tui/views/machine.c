@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/util/memory.h"
+#include "tui/session/attach/injection.h"
 #include "tui/views/parts/graphs.h"
 #include "tui/views/parts/header.h"
 #include "tui/views/parts/value.h"
@@ -207,21 +208,32 @@ static bool has_process(const struct screen *screen)
     return state->process_count > 0;
 }
 
+/* One that has been attached to before only needs a viewer. */
+static bool can_attach(int pid, struct error *err)
+{
+    struct injection injection;
+
+    if (run_folder_is_running_for(pid))
+        return true;
+
+    bool can = injection_init(&injection, pid, err);
+    injection_deinit(&injection);
+    return can;
+}
+
 static void attach_selected(struct screen *screen, int argument)
 {
     const struct machine_process *process = &state->processes[table.cursor];
+    struct error err;
 
     (void)argument;
-    if (process->recording) {
-        *screen->subject.picked = memory_strdup(process->recording);
-        screen->quitting = true;
-    } else {
-        screen_say(screen, STYLE_ALERT,
-                   "Process %d is not being recorded by you, and warptop cannot enter a running "
-                   "program. Start it as `warptop PROGRAM`, or with the LD_PRELOAD line that "
-                   "`warptop doctor` prints.",
-                   process->pid);
+    if (!process->recording && !can_attach(process->pid, &err)) {
+        screen_say(screen, STYLE_ALERT, "Cannot attach to process %d. %s", process->pid, err.text);
+        return;
     }
+    *screen->subject.picked =
+        process->recording ? memory_strdup(process->recording) : memory_printf("%d", process->pid);
+    screen->quitting = true;
 }
 
 static const struct term glossary[] = {
@@ -237,7 +249,8 @@ static const struct term glossary[] = {
                "figures leave tensor cores out." },
     { "PCIe, NVLink", "Traffic into and out of the GPU. A graph adds the two, and its full "
                       "height is the highest rate in it." },
-    { "RECORDED", "Whether the process runs under warptop, so that Enter can attach to it." },
+    { "RECORDED", "Whether warptop is collecting in the process. If not, Enter offers to load the "
+                  "collector into it." },
     { "Counters",
       "GPM leaves them free for other tools. Without it, this view holds them: it lends them "
       "to any program under warptop, but keeps Nsight from them until you quit." },
@@ -247,7 +260,7 @@ static const struct term glossary[] = {
 static const struct binding keys[] = {
     { { KEY_RETURN },
       "Attach",
-      "Watch the kernels of the selected process, if it is being recorded",
+      "Watch the kernels of the selected process",
       attach_selected,
       .available = has_process },
     { { 0 } },

@@ -33,6 +33,7 @@ static const struct schema_field process[] = {
     { MEMBER(struct profile_process, "warmup_remaining_ns", warmup.remaining_ns, schema_nonzero) },
     { MEMBER(struct profile_process, "warmup_launches", warmup.launches, schema_nonzero) },
     { MEMBER(struct profile_process, "warmup_kernel_ns", warmup.kernel_ns, schema_nonzero) },
+    { FIELD(struct profile_process, attached, schema_flag) },
     { FIELD(struct profile_process, stopped, schema_flag) },
     { FIELD(struct profile_process, problem, schema_text) },
     { FIELD(struct profile_process, cupti_path, schema_text) },

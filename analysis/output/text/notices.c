@@ -217,6 +217,10 @@ void notices_add_problems(struct doc *doc, const struct profile *profile,
     struct problems processes = { .singly = profile->process_count <= JOB_PHRASE_LISTED_SINGLY };
     struct problems devices = { .singly = profile->device_count <= JOB_PHRASE_LISTED_SINGLY };
 
+    if (job_was_attached(profile))
+        doc_block(doc, DOC_NOTICE,
+                  "Attached while running: earlier launches, NVTX ranges, kernels' arguments and "
+                  "earlier graphs' code are unknown.");
     add_warmup(doc, profile);
     add_stuck_capture(doc, profile);
     add_missing_launches(doc, profile);

@@ -181,6 +181,13 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind)
+{
+    CUPTI_CALL;
+    standin_require(kind == CUPTI_ACTIVITY_KIND_CONTEXT, "a dump of anything but contexts");
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
     CUPTI_CALL;

@@ -2,10 +2,13 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "collectors/record/thread.h"
 
 _Thread_local CUcontext call_context;
 
@@ -16,6 +19,11 @@ static atomic_bool torn_down;
 bool standin_is_alive(void)
 {
     return !torn_down && (!started_in || started_in == getpid());
+}
+
+bool standin_has_started(void)
+{
+    return started_in == getpid();
 }
 
 bool standin_is_inside_driver(void)
@@ -30,25 +38,16 @@ bool standin_is_inside_driver(void)
 const char *standin_callback_name(CUpti_CallbackId id)
 {
     static const char *const names[CUPTI_DRIVER_TRACE_CBID_SIZE] = {
-        NAMED(cuCtxDestroy),
-        NAMED(cuCtxSynchronize),
-        NAMED(cuEventQuery),
-        NAMED(cuGraphLaunch),
-        NAMED(cuLaunchKernel),
-        NAMED(cuStreamBeginCapture),
-        NAMED(cuStreamEndCapture),
-        NAMED(cuProfilerStart),
-        NAMED(cuProfilerStop),
-        NAMED(cuEventRecord),
-        NAMED(cuEventElapsedTime),
-        NAMED(cuStreamWaitEvent),
-        NAMED(cuLaunchHostFunc),
-        NAMED(cuMemAlloc),
-        NAMED(cuMemFree),
-        NAMED(cuMemcpyDtoH),
-        NAMED(cuMemsetD8),
-        NAMED(cuModuleLoad),
-        NAMED(cuGraphExecKernelNodeSetParams),
+        NAMED(cuCtxDestroy),         NAMED(cuCtxSynchronize),
+        NAMED(cuStreamSynchronize),  NAMED(cuEventQuery),
+        NAMED(cuGraphLaunch),        NAMED(cuLaunchKernel),
+        NAMED(cuStreamBeginCapture), NAMED(cuStreamEndCapture),
+        NAMED(cuProfilerStart),      NAMED(cuProfilerStop),
+        NAMED(cuEventRecord),        NAMED(cuEventElapsedTime),
+        NAMED(cuStreamWaitEvent),    NAMED(cuLaunchHostFunc),
+        NAMED(cuMemAlloc),           NAMED(cuMemFree),
+        NAMED(cuMemcpyDtoH),         NAMED(cuMemsetD8),
+        NAMED(cuModuleLoad),         NAMED(cuGraphExecKernelNodeSetParams),
     };
 
     return id < CUPTI_DRIVER_TRACE_CBID_SIZE ? names[id] : NULL;
@@ -78,7 +77,9 @@ CUresult call_enter(struct call *call, const char *name)
     call->data.context = call_context;
     call->data.contextUid = call_context ? call_context->id : 0;
     call->data.correlationId = ++correlation;
-    call_back(CUPTI_CB_DOMAIN_DRIVER_API, call->id, &call->data);
+    call->is_watched = standin.callback != NULL;
+    if (call->is_watched)
+        call_back(CUPTI_CB_DOMAIN_DRIVER_API, call->id, &call->data);
 
     standin_lock();
     standin_require(!standin.is_disabling_pc, "PC disable with another thread in the driver");
@@ -99,7 +100,9 @@ CUresult call_leave(struct call *call, CUresult result)
     standin_fault("return");
     call->data.callbackSite = CUPTI_API_EXIT;
     call->data.functionReturnValue = &result;
-    call_back(CUPTI_CB_DOMAIN_DRIVER_API, call->id, &call->data);
+    if (call->is_watched)
+        call_back(CUPTI_CB_DOMAIN_DRIVER_API, call->id, &call->data);
+    call->data.functionReturnValue = NULL;
     return result;
 }
 
@@ -116,6 +119,15 @@ static void tear_down(void)
     torn_down = true;
 }
 
+/* As the driver's own threads do. */
+static void *handle_events(void *unused)
+{
+    pthread_setname_np(pthread_self(), "cuda-EvtHandlr");
+    for (;;)
+        standin_require(poll(NULL, 0, -1) == 0, "the driver's thread was interrupted");
+    return unused;
+}
+
 static void inject(void)
 {
     const char *path = getenv("CUDA_INJECTION64_PATH");
@@ -124,6 +136,8 @@ static void inject(void)
 
     started_in = getpid();
     atexit(tear_down);
+    if (standin_setting("STANDIN_DRIVER_THREAD", 0))
+        thread_start(handle_events, NULL, NULL);
     errno = EDOM;
     standin_require(!start || (start() && errno == EDOM), "injection failed, or changed errno");
 }

@@ -6,6 +6,7 @@
 struct call {
     CUpti_CallbackId id;
     CUpti_CallbackData data;
+    bool is_watched; /* there was a subscriber as it began */
 };
 
 extern _Thread_local CUcontext call_context;
@@ -20,7 +21,8 @@ void call_announce(CUpti_CallbackId id, CUcontext context, void *descriptor);
 /* cuda.h renames some calls to their _v2: the id has that name, and a fault the plain one. */
 #define CALL_ID(name) CUPTI_DRIVER_TRACE_CBID_##name
 #define CALL_BEGIN(name, text, params, symbol)                                                     \
-    struct call call = { CALL_ID(name), { .functionParams = (params), .symbolName = (symbol) } };  \
+    struct call call = { .id = CALL_ID(name),                                                      \
+                         .data = { .functionParams = (params), .symbolName = (symbol) } };         \
     CUresult injected = call_enter(&call, text);                                                   \
     if (injected)                                                                                  \
     return call_leave(&call, injected)

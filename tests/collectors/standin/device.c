@@ -43,6 +43,8 @@ CUresult cuGetErrorString(CUresult error, const char **text)
 CUresult cuDeviceGetCount(int *count)
 {
     DRIVER_CALL(cuDeviceGetCount);
+    if (!standin_has_started())
+        return call_leave(&call, CUDA_ERROR_NOT_INITIALIZED);
     *count = (int)standin_setting("STANDIN_GPUS", 1);
     return DONE;
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "tests/collectors/standin/call.h"
 
@@ -29,6 +30,8 @@ struct CUgraph_st {
 };
 
 static _Thread_local CUgraph capturing;
+static _Thread_local uint64_t capture_id;
+static bool is_capturing_its_own; /* the collector is */
 static CUfunction unforgotten;
 
 static void *make(size_t size)
@@ -92,7 +95,42 @@ CUresult cuCtxPushCurrent(CUcontext context)
 CUresult cuCtxSynchronize(void)
 {
     DRIVER_CALL(cuCtxSynchronize);
+    standin_require(!is_capturing_its_own, "cuCtxSynchronize during a capture of the collector's");
     await_queue(call_context, true);
+    return DONE;
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    DRIVER_CALL(cuStreamSynchronize);
+    await_queue(call_context, true);
+    return DONE;
+}
+
+CUresult standin_compile(const char *path)
+{
+    DRIVER_CALL(cuLinkComplete);
+    standin_unlock();
+    standin_note("compiling", "PTX");
+    while (access(path, F_OK) != 0)
+        continue;
+    standin_lock();
+    return DONE;
+}
+
+/* Only the collector makes one. It runs nothing. */
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{
+    DRIVER_CALL(cuStreamCreate);
+    standin_require(flags == CU_STREAM_NON_BLOCKING, "a stream that is tied to the legacy one");
+    *stream = make(1);
+    return DONE;
+}
+
+CUresult cuStreamDestroy(CUstream stream)
+{
+    DRIVER_CALL(cuStreamDestroy);
+    free(stream);
     return DONE;
 }
 
@@ -150,6 +188,8 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     DRIVER_CALL(cuModuleGetFunction);
     *function = make(sizeof **function);
     snprintf((*function)->name, sizeof(*function)->name, "%s", name);
+    (*function)->module = module;
+    (*function)->predates_cupti = !standin.compute_crc;
     if (standin.compute_crc)
         standin.compute_crc(module->bytes, module->resource.cubinSize, &(*function)->crc);
     (*function)->sampled_as = unforgotten ? unforgotten : *function;
@@ -203,6 +243,20 @@ static void submit(const struct call *call, struct standin_work work)
         standin.trace(&work);
 }
 
+/* PC sampling offers the cubin of each launch outside a graph. */
+static void offer_cubin(CUfunction function)
+{
+    CUmodule module = function->module;
+
+    if (!standin.has_pc || capturing)
+        return;
+    if (function->predates_cupti && standin.compute_crc)
+        standin.compute_crc(module->bytes, module->resource.cubinSize, &function->crc);
+    function->predates_cupti = false;
+    if (module->resource.pCubin)
+        call_announce(CUPTI_CBID_RESOURCE_MODULE_PROFILED, call_context, &module->resource);
+}
+
 CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **arguments, void **extra)
@@ -213,6 +267,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned
     DRIVER_LAUNCH(cuLaunchKernel, &params, f->name);
     if (block_x > 1024)
         return call_leave(&call, CUDA_ERROR_INVALID_VALUE);
+    offer_cubin(f);
     submit(&call, (struct standin_work){
                       .function = f,
                       .grid = grid_x,
@@ -267,15 +322,41 @@ CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value,
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
 {
-    DRIVER_CALL(cuStreamBeginCapture);
+    cuStreamBeginCapture_v2_params params = { stream, mode };
+
+    DRIVER_LAUNCH(cuStreamBeginCapture, &params, NULL);
+    standin_require(!stream || mode == CU_STREAM_CAPTURE_MODE_RELAXED,
+                    "a capture that restricts the program");
     capturing = make(sizeof *capturing);
+    capture_id = ++standin.capture_ids;
     standin.captures++;
+    is_capturing_its_own |= stream != NULL;
+    return DONE;
+}
+
+CUresult cuStreamGetCaptureInfo_v3(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                   CUgraph *graph, const CUgraphNode **nodes,
+                                   const CUgraphEdgeData **edges, size_t *count)
+{
+    DRIVER_CALL(cuStreamGetCaptureInfo_v3);
+    *status = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    *id = capture_id;
+    return DONE;
+}
+
+CUresult cuGraphDestroy(CUgraph graph)
+{
+    DRIVER_CALL(cuGraphDestroy);
+    free(graph);
     return DONE;
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 {
-    DRIVER_CALL(cuStreamEndCapture);
+    cuStreamEndCapture_params params = { stream, graph };
+
+    DRIVER_LAUNCH(cuStreamEndCapture, &params, NULL);
+    is_capturing_its_own &= stream == NULL;
     *graph = capturing;
     capturing = NULL;
     standin.captures--;

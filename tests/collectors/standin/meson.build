@@ -22,11 +22,11 @@ standin_old_cupti = shared_library('libcupti.so',
   link_with: standin_cuda,
   dependencies: [cupti_headers_dep, threads_dep])
 
-standin_program = executable('program', 'program.c', 'profiler.c',
+standin_program = executable('program', 'program.c', 'profiler.c', 'waits.c',
   c_args: standin_args + '-DSTANDIN_CUBIN="@0@"'.format(
     meson.project_source_root() / 'tests/code/fixtures/cuda12/kernels.cubin'),
   link_with: standin_cuda,
-  dependencies: [cupti_headers_dep, threads_dep])
+  dependencies: [cupti_headers_dep, threads_dep, dl_dep])
 
 pytest_env += { 'WARPTOP_STANDIN': meson.current_build_dir() }
 pytest_depends += [collector_lib, standin_cupti, standin_old_cupti, standin_program]

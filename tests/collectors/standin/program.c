@@ -13,6 +13,7 @@
 
 #include "tests/collectors/standin/profiler.h"
 #include "tests/collectors/standin/standin.h"
+#include "tests/collectors/standin/waits.h"
 
 #define OWN_STATUS    7
 #define GRID          100
@@ -163,6 +164,21 @@ static void deallocate(char **words)
 static void synchronise(char **words)
 {
     CHECK(cuCtxSynchronize());
+}
+
+static void synchronise_stream(char **words)
+{
+    CHECK(cuStreamSynchronize(NULL));
+}
+
+static void compile(char **words)
+{
+    CHECK(standin_compile(words[0]));
+}
+
+static void wait_in(char **words)
+{
+    waits_run(words[0], words[1]);
 }
 
 static void destroy(char **words)
@@ -454,6 +470,9 @@ static const struct {
     { "alloc", allocate },
     { "free", deallocate },
     { "sync", synchronise },
+    { "stream-sync", synchronise_stream },
+    { "compile", compile },
+    { "wait-in", wait_in },
     { "destroy", destroy },
     { "capture", begin_capture },
     { "end-capture", end_capture },

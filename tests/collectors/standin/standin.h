@@ -9,6 +9,9 @@
 CUresult cuProfilerStart(void);
 CUresult cuProfilerStop(void);
 
+/* The stand-in's own: a call that computes in the driver until the file exists. */
+CUresult standin_compile(const char *path);
+
 /* A kernel's one argument is its duration in nanoseconds. With this one it runs on a stream of its
  * own until the program calls cuStreamWriteValue32. */
 #define STANDIN_UNTIL_RELEASED UINT64_MAX
@@ -25,6 +28,8 @@ struct CUctx_st {
 struct CUfunc_st {
     char name[64];
     uint64_t crc;
+    CUmodule module;
+    bool predates_cupti;   /* so its crc is still to be worked out */
     CUfunction sampled_as; /* itself, or unloaded code that had its address */
     uint32_t samples;      /* that PC sampling has yet to hand over */
     uint32_t device;       /* that those are of */
@@ -42,6 +47,7 @@ struct standin_work {
 /* Guarded by the lock, but for callback. */
 extern struct standin {
     unsigned threads_inside, captures;
+    uint64_t capture_ids;
     bool has_pc, is_disabling_pc;
     bool traces_kernels;
     CUfunction functions;
@@ -84,6 +90,7 @@ long standin_setting(const char *name, long otherwise);
 
 /* False in a forked child, and once the exit handlers of CUDA have run. */
 bool standin_is_alive(void);
+bool standin_has_started(void); /* cuInit was called, in this process */
 bool standin_is_inside_driver(void);
 const char *standin_callback_name(CUpti_CallbackId id);
 

@@ -100,6 +100,8 @@ static struct profile *pick_ranges(const struct profile *whole, const char *patt
         error_set(err, "no NVTX range matches %s.\n%s", pattern,
                   whole->range_count
                       ? "The report without --range lists them; a path is outer/inner."
+                  : job_was_attached(whole)
+                      ? "NVTX cannot be followed in a process that warptop attached to."
                       : "The run has none.");
     regfree(&regex);
     free(title);

@@ -112,7 +112,7 @@ static void add_recorded(const struct live_run *run, size_t index, size_t listed
     const struct profile_process *process = &run->profile->processes[index];
     bool listed = false;
 
-    if (process->state != PROFILE_RUNNING || !is_here(process))
+    if (process->state != PROFILE_RUNNING || process->quiet || !is_here(process))
         return;
     for (size_t i = 0; i < listed_count; i++) {
         if (state->processes[i].pid == process->pid) {

@@ -202,3 +202,14 @@ void run_folder_list_destroy(struct run_folder_entry *entries, size_t count)
         free(entries[i].path);
     free(entries);
 }
+
+bool run_folder_is_running_for(int pid)
+{
+    struct run_folder_entry *entries = NULL;
+    size_t count = 0;
+    bool is_running = run_folder_list(pid, &(struct error){ "" }, &entries, &count) && count &&
+                      entries[0].running;
+
+    run_folder_list_destroy(entries, count);
+    return is_running;
+}

@@ -39,3 +39,6 @@ struct run_folder_entry {
  * of that program or of the warptop that started it. Free them with run_folder_list_destroy. */
 bool run_folder_list(int pid, struct error *err, struct run_folder_entry **ret, size_t *count);
 void run_folder_list_destroy(struct run_folder_entry *entries, size_t count);
+
+/* Whether that list has a running one. */
+bool run_folder_is_running_for(int pid);

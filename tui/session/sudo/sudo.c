@@ -35,10 +35,10 @@
 
 #define FIRST_PERFMON_DRIVER 565
 
-/* What the NVIDIA driver wants of a process that reads a GPU's counters. */
-struct driver_capability {
+struct needed_capability {
     int capability;
     const char *name;
+    const char *user; /* who gets it */
 };
 
 static char **original_argv;
@@ -90,7 +90,7 @@ void sudo_resume(int *argc, char ***argv)
     original_argv = *argv;
 }
 
-static struct handoff *prepare_handoff(const struct driver_capability *need, struct error *err)
+static struct handoff *prepare_handoff(const struct needed_capability *need, struct error *err)
 {
     size_t count = 0;
 
@@ -143,7 +143,7 @@ static char *groups_option(void)
 /* Capabilities go by number, since an older setpriv has no name for CAP_PERFMON. The handoff needs
  * CAP_SYS_RESOURCE to undo sudo's limits, and it is dropped before the user's arguments are read.
  */
-static int start_sudo(const struct driver_capability *need, const char *self, const char *address,
+static int start_sudo(const struct needed_capability *need, const char *self, const char *address,
                       struct program **ret)
 {
     char *capabilities = capability_is_possible(CAP_SYS_RESOURCE)
@@ -151,7 +151,7 @@ static int start_sudo(const struct driver_capability *need, const char *self, co
                              : memory_printf("+cap_%d", need->capability);
     char *argv[] = {
         memory_strdup("sudo"),
-        memory_printf("--prompt=[sudo] password for %%p, to give the program %s: ", need->name),
+        memory_printf("--prompt=[sudo] password for %%p, to give %s %s: ", need->user, need->name),
         memory_strdup("setpriv"),
         memory_printf("--reuid=%u", (unsigned)getuid()),
         memory_printf("--regid=%u", (unsigned)getgid()),
@@ -192,7 +192,7 @@ static void stop_after_sudo(int number)
 }
 
 /* Returns a status for ending_exit. */
-static int run_under_sudo(const struct driver_capability *need)
+static int run_under_sudo(const struct needed_capability *need)
 {
     char self[PATH_MAX];
     struct error err;
@@ -262,24 +262,26 @@ static long driver_release(char *line)
 
 /* Leaves *ret alone if this process needs none, or has it already. False if sudo could not give it.
  */
-static bool find_need(struct error *err, const struct driver_capability **ret)
+static bool find_need(struct error *err, const struct needed_capability **ret)
 {
-    static const struct driver_capability needs[] = { { CAP_PERFMON, "CAP_PERFMON" },
-                                                      { CAP_SYS_ADMIN, "CAP_SYS_ADMIN" } };
-    const struct driver_capability *end = needs + COUNT(needs);
+    /* What the NVIDIA driver wants of a process that reads a GPU's counters. */
+    static const struct needed_capability needs[] = { { CAP_PERFMON, "CAP_PERFMON", "the program" },
+                                                      { CAP_SYS_ADMIN, "CAP_SYS_ADMIN",
+                                                        "the program" } };
+    const struct needed_capability *end = needs + COUNT(needs);
     char *version = find_line("version", "NVRM version:");
     char *open_to_all = find_line("params", "RmProfilingAdminOnly: 0");
     bool is_wanted = !open_to_all && (version || access("/dev/nvidiactl", F_OK) == 0);
-    const struct driver_capability *least =
+    const struct needed_capability *least =
         needs + (driver_release(version) < FIRST_PERFMON_DRIVER);
 
     free(version);
     free(open_to_all);
-    for (const struct driver_capability *need = least; need < end; need++)
+    for (const struct needed_capability *need = least; need < end; need++)
         is_wanted &= !capability_is_held(need->capability);
     if (!is_wanted)
         return true;
-    for (const struct driver_capability *need = least; need < end; need++) {
+    for (const struct needed_capability *need = least; need < end; need++) {
         if (capability_is_possible(need->capability)) {
             *ret = need;
             return true;
@@ -293,7 +295,7 @@ static bool find_need(struct error *err, const struct driver_capability **ret)
 
 bool sudo_delegate(int *status)
 {
-    const struct driver_capability *need = NULL;
+    const struct needed_capability *need = NULL;
     struct error err;
 
     if (!resumed && !find_need(&err, &need))
@@ -302,5 +304,15 @@ bool sudo_delegate(int *status)
         *status = ending_exit(run_under_sudo(need));
     else
         return false;
+    return true;
+}
+
+bool sudo_delegate_ptrace(int *status)
+{
+    static const struct needed_capability need = { CAP_SYS_PTRACE, "CAP_SYS_PTRACE", "warptop" };
+
+    if (resumed || capability_is_held(need.capability) || !capability_is_possible(need.capability))
+        return false;
+    *status = ending_exit(run_under_sudo(&need));
     return true;
 }

@@ -15,3 +15,6 @@ void sudo_resume(int *argc, char ***argv);
 /* True if the command has run under sudo, or cannot: then exit with *status. False if this process
  * is to run it. */
 bool sudo_delegate(int *status);
+
+/* The same, for the capability that attaching to a process can need. */
+bool sudo_delegate_ptrace(int *status);
