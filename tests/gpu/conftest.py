@@ -20,6 +20,7 @@ MARKERS = {
     "complete": "runs each program twice or more",
     "overhead": "runs launch-bound loads with --overhead",
     "machine": "checks doctor, --sudo and the whole-GPU view",
+    "attach": "attaches fifty times to running programs",
     "frameworks": "needs PyTorch, Triton, JAX and CuPy",
     "versions": "needs other releases of CUPTI, in WARPTOP_TEST_CUPTIS",
     "soak": "runs for a minute or more",
