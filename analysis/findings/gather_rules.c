@@ -2,7 +2,6 @@
  * order, so the counters or the samples must show that it is not. */
 #include <math.h>
 
-#include "analysis/code/describe.h"
 #include "analysis/findings/rules.h"
 #include "analysis/findings/traffic.h"
 
@@ -22,11 +21,6 @@
 static bool is_other_global(const struct pattern_site *site)
 {
     return site->space == CODE_GLOBAL && !traffic_is_gather(site);
-}
-
-static bool is_walk(const struct pattern_site *site)
-{
-    return traffic_is_gather(site) && site->access.pattern == ACCESS_WALK;
 }
 
 /* What gathers cost, as a multiple of their ideal: all sectors, less those of other accesses. */
@@ -62,28 +56,37 @@ static const char *sign_in_samples(const struct evidence *evidence, const struct
 
     if (!(gathers->pct >= MOSTLY_PCT && 100 * passes < LIGHT_DEMAND_PCT))
         return NULL;
-    if (evidence->is_issue_inferred)
-        return cycles >= SLOW_CYCLES && traffic_dram_pct(evidence) < EVIDENCE_BUSY_PCT / 2
-                   ? "each takes several times as long as DRAM's latency"
-                   : NULL;
-    return evidence->stall[RECORD_STALL_LG_THROTTLE] >= QUEUE_PCT &&
-                   evidence->busiest.pct < EVIDENCE_BUSY_PCT
+    if (evidence->is_issue_inferred && cycles >= SLOW_CYCLES &&
+        traffic_dram_pct(evidence) < EVIDENCE_BUSY_PCT / 2)
+        return "each takes several times as long as DRAM's latency";
+
+    /* A stream at DRAM's roof fills the queue too. An inferred rate is the most that it can be. */
+    bool has_room = evidence->is_issue_inferred
+                        ? traffic_dram_pct(evidence) < EVIDENCE_NEAR_ROOF_PCT
+                        : evidence->busiest.pct < EVIDENCE_BUSY_PCT;
+    return evidence->stall[RECORD_STALL_LG_THROTTLE] >= QUEUE_PCT && has_room
                ? "a few of them fill their queue"
                : NULL;
 }
 
-/* Sets the evidence, about the given access, if the kernel's gathers are costly. */
-static double test_scatter(const struct evidence *evidence, const struct traffic *gathers,
-                           const struct pattern_site *site, struct finding *finding)
+/* Sets the evidence if the kernel's gathers are costly, and are mostly walks or not, as asked. */
+static double test_scatter(const struct evidence *evidence, bool of_walks, struct finding *finding)
 {
-    if (gathers->pct < EVIDENCE_LEADING_PCT || traffic_is_outweighed(evidence))
+    struct traffic gathers = traffic_of(evidence, traffic_is_gather);
+
+    if (gathers.pct < EVIDENCE_LEADING_PCT || traffic_is_outweighed(evidence))
         return 0;
 
+    struct traffic walks = traffic_of_walks(evidence);
+    if ((walks.requests > WALKS_SHARE * gathers.requests) != of_walks)
+        return 0;
+
+    const struct pattern_site *site = of_walks ? &walks.site : &gathers.site;
     struct traffic others = traffic_of(evidence, is_other_global);
-    double counted = counted_scatter(evidence, gathers, &others);
-    double ratio = isnan(counted) ? sampled_scatter(evidence, gathers, &others) : counted;
+    double counted = counted_scatter(evidence, &gathers, &others);
+    double ratio = isnan(counted) ? sampled_scatter(evidence, &gathers, &others) : counted;
     bool is_certain = ratio >= (isnan(counted) ? SCATTERED_RATIO : EVIDENCE_WASTED_SECTORS);
-    const char *sign = isnan(counted) ? sign_in_samples(evidence, gathers, &others) : NULL;
+    const char *sign = isnan(counted) ? sign_in_samples(evidence, &gathers, &others) : NULL;
 
     if (is_certain)
         sign = rule_printf(evidence, "%s at least %s times the bytes that they ask for",
@@ -93,35 +96,29 @@ static double test_scatter(const struct evidence *evidence, const struct traffic
         return 0;
     rule_place(evidence, (int32_t)site->instruction, finding);
     finding->suspected = !is_certain;
-    finding->evidence =
-        rule_printf(evidence, "%s Such accesses take %s of warp time, and %s.",
-                    rule_pattern(evidence, site), rule_pct(gathers->pct).text, sign);
+    finding->evidence = rule_printf(evidence, "%s Such accesses take %s of warp time, and %s.",
+                                    rule_pattern(evidence, site), rule_pct(gathers.pct).text, sign);
     finding->check = is_certain ? "L2 traffic for each launch should fall. " RULE_TIME_DECIDES
                                 : rule_capture(evidence, "To settle it");
     if (!is_certain) {
         /* If the suspicion is right, each thread has a sector to itself. */
-        speedup_if_queued(evidence, gathers->pct,
+        speedup_if_queued(evidence, gathers.pct,
                           1 - fmin((double)site->access.width_bytes / ACCESS_SECTOR_BYTES, 0.5),
                           finding);
-        return gathers->pct * (1 - 1 / EVIDENCE_WASTED_SECTORS);
+        return gathers.pct * (1 - 1 / EVIDENCE_WASTED_SECTORS);
     }
 
     /* The other accesses wait in the same queue, for as much of it as the waste takes. */
-    double wasted = (ratio - 1) * gathers->ideal_sectors;
-    double all = ratio * gathers->ideal_sectors + fmax(others.sectors, others.ideal_sectors);
-    return fmax(gathers->pct * (1 - 1 / ratio), (gathers->pct + others.pct) * wasted / all);
+    double wasted = (ratio - 1) * gathers.ideal_sectors;
+    double all = ratio * gathers.ideal_sectors + fmax(others.sectors, others.ideal_sectors);
+    return fmax(gathers.pct * (1 - 1 / ratio), (gathers.pct + others.pct) * wasted / all);
 }
 
 /* As in a sparse product with a thread for each row: no order of the data would help. */
 static double test_walks(const struct evidence *evidence, struct finding *finding)
 {
-    struct traffic gathers = traffic_of(evidence, traffic_is_gather);
-    struct traffic walks = traffic_of(evidence, is_walk);
+    double pct = test_scatter(evidence, true, finding);
 
-    if (!(walks.requests > WALKS_SHARE * gathers.requests))
-        return 0;
-
-    double pct = test_scatter(evidence, &gathers, &walks.site, finding);
     if (pct == 0)
         return 0;
     finding->title =
@@ -135,12 +132,8 @@ static double test_walks(const struct evidence *evidence, struct finding *findin
 
 static double test_scattered_gather(const struct evidence *evidence, struct finding *finding)
 {
-    struct traffic gathers = traffic_of(evidence, traffic_is_gather);
+    double pct = test_scatter(evidence, false, finding);
 
-    if (traffic_of(evidence, is_walk).requests > WALKS_SHARE * gathers.requests)
-        return 0;
-
-    double pct = test_scatter(evidence, &gathers, &gathers.site, finding);
     if (pct == 0)
         return 0;
     finding->title = rule_printf(evidence, "Indices from memory %s a warp's accesses.",

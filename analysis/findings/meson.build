@@ -13,6 +13,7 @@ analysis_sources += files(
   'launch_rules.c',
   'memory_rules.c',
   'overview.c',
+  'peeled.c',
   'product_rules.c',
   'program_rules.c',
   'roof_rules.c',

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/code/occupancy.h"
+#include "analysis/findings/peeled.h"
 #include "analysis/util/memory.h"
 
 #define ENOUGH_ISSUED    50
@@ -54,10 +55,16 @@ static void add(struct traffic *traffic, const struct pattern_site *site, double
     traffic->passes += requests * ceil(fmax(access->cost, ideal) / SECTORS_PER_PASS);
 }
 
-struct traffic traffic_of(const struct evidence *evidence,
-                          bool (*includes)(const struct pattern_site *site))
+static const struct patterns *sampled_patterns(const struct evidence *evidence)
 {
-    const struct patterns *patterns = evidence->has_blame ? waste_patterns(evidence) : NULL;
+    return evidence->has_blame ? waste_patterns(evidence) : NULL;
+}
+
+/* Unless only is NULL, it says by instruction which may be included. */
+static struct traffic sum_of(const struct evidence *evidence,
+                             bool (*includes)(const struct pattern_site *site), const bool *only)
+{
+    const struct patterns *patterns = sampled_patterns(evidence);
     struct traffic traffic = { 0 };
     double bytes = 0, most = 0;
 
@@ -74,7 +81,7 @@ struct traffic traffic_of(const struct evidence *evidence,
         double caused = evidence->blame.by_instruction[i].caused;
         double own_bytes = shares[i] * site.access.lanes * site.access.width_bytes;
 
-        if (site.access.pattern == ACCESS_NONE || !includes(&site))
+        if (site.access.pattern == ACCESS_NONE || !includes(&site) || (only && !only[i]))
             continue;
         add(&traffic, &site, shares[i] * evidence->issue_pct / 100 * OCCUPANCY_SCHEDULERS);
         traffic.pct += 100 * caused / evidence->blame.samples;
@@ -96,6 +103,24 @@ struct traffic traffic_of(const struct evidence *evidence,
     free(charges);
     free(shares);
     return traffic;
+}
+
+struct traffic traffic_of(const struct evidence *evidence,
+                          bool (*includes)(const struct pattern_site *site))
+{
+    return sum_of(evidence, includes, NULL);
+}
+
+struct traffic traffic_of_walks(const struct evidence *evidence)
+{
+    const struct patterns *patterns = sampled_patterns(evidence);
+    bool *is_walk = patterns ? peeled_with_walks(evidence->code, patterns) : NULL;
+    struct traffic walks = sum_of(evidence, traffic_is_gather, is_walk);
+
+    if (walks.site.access.pattern == ACCESS_LOADED)
+        walks.site.access.pattern = ACCESS_WALK;
+    free(is_walk);
+    return walks;
 }
 
 double traffic_bytes_in_flight(const struct evidence *evidence, size_t instruction)

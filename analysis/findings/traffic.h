@@ -21,6 +21,9 @@ struct traffic {
 struct traffic traffic_of(const struct evidence *evidence,
                           bool (*includes)(const struct pattern_site *site));
 
+/* Of the gathers that step along a run of each thread's own, in its loop or peeled from it. */
+struct traffic traffic_of_walks(const struct evidence *evidence);
+
 /* What a thread loads from global memory in the straight run of code around an instruction. It can
  * have no more than that in flight. */
 double traffic_bytes_in_flight(const struct evidence *evidence, size_t instruction);
