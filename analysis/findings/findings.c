@@ -129,6 +129,11 @@ static void add_evidence(const struct evidence *evidence, struct finding *findin
     finding->evidence = rule_printf(evidence, "%s %s", finding->evidence, more);
 }
 
+static bool lacks_its_rate(const struct rule *rule, const struct evidence *evidence)
+{
+    return rule->rests_on_issue && evidence->is_issue_inferred;
+}
+
 static void qualify(const struct rule *rule, const struct evidence *evidence,
                     struct finding *finding)
 {
@@ -138,6 +143,9 @@ static void qualify(const struct rule *rule, const struct evidence *evidence,
 
     if (own_advice && !rule->suits_any_language)
         finding->advice = own_advice;
+    if (finding->suspected && lacks_its_rate(rule, evidence))
+        finding->check =
+            "Counters would settle it, and --complete fetches them. " RULE_TIME_DECIDES;
     if (finding->is_problem && evidence->kernel->dropped)
         add_evidence(evidence, finding,
                      "This form stopped early while another ran on, as after autotuning, so it may "
@@ -174,7 +182,8 @@ static void try_rule(const struct rule *rule, const struct evidence *evidence,
                      struct findings *found)
 {
     struct finding finding = { rule->id, evidence->kernel, rule,
-                               .is_problem = rule->role != RULE_ALL_CLEAR };
+                               .is_problem = rule->role != RULE_ALL_CLEAR,
+                               .suspected = lacks_its_rate(rule, evidence) };
     double pct = applies(rule, evidence, found) ? rule->test(evidence, &finding) : 0;
 
     if (!finding.title)

@@ -250,7 +250,7 @@ static double test_atomics(const struct evidence *evidence, struct finding *find
     /* Another line's atomics would stay. */
     if (sampled.pct >= ALONE_SHARE * pct && (contended == CODE_NONE || contended == sampled.cause))
         speedup_if_queued(evidence, pct, 1, finding);
-    finding->suspected = evidence->is_issue_inferred && pct < ATOMIC_PCT;
+    finding->suspected &= pct < ATOMIC_PCT;
     finding->title =
         finding->suspected ? "Warps may queue for atomics." : "Warps queue for atomics.";
     finding->evidence = rule_printf(
@@ -268,9 +268,7 @@ static double test_atomics(const struct evidence *evidence, struct finding *find
         shared ? "across the warp, or give each warp its own copy of the totals"
                : "within the block in shared memory, and issue one atomic for each block and "
                  "address");
-    finding->check = finding->suspected
-                         ? RULE_COUNTERS_SETTLE
-                         : "That line's share of the samples should fall. " RULE_TIME_DECIDES;
+    finding->check = "That line's share of the samples should fall. " RULE_TIME_DECIDES;
     return pct + behind_pct;
 }
 
@@ -299,6 +297,7 @@ const struct rule memory_rules[] = {
         .mend = { .relieves = SPEEDUP_L2 | SPEEDUP_L1 | SPEEDUP_PIPES,
                   .removes = BLAME_BIT(BLAME_ATOMIC) },
         .reads_stalls = true,
+        .rests_on_issue = true,
     },
     { 0 },
 };

@@ -23,6 +23,9 @@ struct rule {
     const char *library_advice; /* in place of its own; NULL: it is not tried on library kernels */
     bool suits_any_language;    /* or it is, with its own advice, as on Triton's */
     bool reads_stalls;          /* its evidence quotes shares of the samples */
+    /* Where the issue rate is inferred, its test gets a finding that is already suspected. If it
+     * stays so, its check is to fetch counters. */
+    bool rests_on_issue;
     enum {
         RULE_PROBLEM,   /* not tried on tiny kernels */
         RULE_FIRST,     /* a problem of any kernel that makes the other rules moot */
@@ -37,8 +40,6 @@ struct rule {
  */
 const char *rule_capture(const struct evidence *evidence, const char *purpose);
 #define RULE_TIME_DECIDES "Keep the change only if the mean time falls."
-#define RULE_COUNTERS_SETTLE                                                                       \
-    "Counters would settle it, and --complete fetches them. " RULE_TIME_DECIDES
 
 /* "41%" */
 struct phrase rule_pct(double pct);

@@ -130,7 +130,7 @@ static double test_low_reuse(const struct evidence *evidence, struct finding *fi
         !(traffic_dram_pct(evidence) < EVIDENCE_BUSY_PCT))
         return 0;
     rule_place(evidence, (int32_t)loads->site.instruction, finding);
-    finding->suspected = !fills || evidence->is_issue_inferred;
+    finding->suspected |= !fills;
     finding->title = fills ? "The same values are loaded again and again."
                            : "Warps may be waiting to load the same values again.";
     finding->evidence = rule_printf(
@@ -149,9 +149,7 @@ static double test_low_reuse(const struct evidence *evidence, struct finding *fi
               "that it loads serves several from a register."
             : "Give each thread several neighbouring results, so that each value that it loads "
               "serves several from a register; stage what a whole block uses in shared memory.";
-    finding->check = evidence->is_issue_inferred
-                         ? RULE_COUNTERS_SETTLE
-                         : "The share of arithmetic's peak should rise. " RULE_TIME_DECIDES;
+    finding->check = "The share of arithmetic's peak should rise. " RULE_TIME_DECIDES;
     return fills ? fmin(fmax(l1_pct, loads->pct), 100) : loads->pct / 2;
 }
 
@@ -184,7 +182,6 @@ static double test_narrow_access(const struct evidence *evidence, struct finding
     if (bytes >= WIDEST_BYTES && !queues)
         return 0;
     rule_place(evidence, (int32_t)narrow.site.instruction, finding);
-    finding->suspected = evidence->is_issue_inferred;
     /* Fewer threads then wait, each for as long. */
     speedup_if_queued(evidence, evidence->global, 1 - (double)element_bytes / WIDEST_BYTES,
                       finding);
@@ -211,8 +208,7 @@ static double test_narrow_access(const struct evidence *evidence, struct finding
         WIDEST_BYTES / element_bytes, width == sizeof(float) ? "float4" : "uint4",
         queues ? ""
                : " Failing that, unroll, so that several loads start before the first is needed.");
-    finding->check = finding->suspected ? RULE_COUNTERS_SETTLE
-                                        : "DRAM throughput should rise. " RULE_TIME_DECIDES;
+    finding->check = "DRAM throughput should rise. " RULE_TIME_DECIDES;
     return narrow.pct * (1 - (double)element_bytes / WIDEST_BYTES);
 }
 
@@ -250,7 +246,6 @@ static double test_thin_reduction(const struct evidence *evidence, struct findin
           bytes_of_a_thread(evidence, false) <= bytes / OCCUPANCY_WARP_THREADS * 2))
         return 0;
     rule_place(evidence, (int32_t)narrow.site.instruction, finding);
-    finding->suspected = evidence->is_issue_inferred;
     finding->speedup = 2 * WIDEST_BYTES / bytes;
     finding->title = "Each thread brings too little data to its block's reduction.";
     finding->evidence = rule_printf(
@@ -262,8 +257,7 @@ static double test_thin_reduction(const struct evidence *evidence, struct findin
     finding->advice =
         "Use fewer threads for each result, and have each first combine many elements by itself, "
         "16 bytes at a time. If they are floats that it adds, the last bits change.";
-    finding->check = finding->suspected ? RULE_COUNTERS_SETTLE
-                                        : "DRAM throughput should rise. " RULE_TIME_DECIDES;
+    finding->check = "DRAM throughput should rise. " RULE_TIME_DECIDES;
     return waiting_pct;
 }
 
@@ -287,6 +281,7 @@ const struct rule traffic_rules[] = {
                   .keeps = KEPT_LOADS_SHARE },
         .symptom_of = { OTHER_WASTE, "bank-conflicts", "small-grid", "imbalance" },
         .reads_stalls = true,
+        .rests_on_issue = true,
     },
     {
         .id = "narrow-access",
@@ -298,6 +293,7 @@ const struct rule traffic_rules[] = {
         .symptom_of = { OTHER_WASTE, "bank-conflicts", "low-reuse", "small-grid", "tail-wave",
                         "imbalance" },
         .reads_stalls = true,
+        .rests_on_issue = true,
     },
     {
         .id = "narrow-access",
@@ -310,6 +306,7 @@ const struct rule traffic_rules[] = {
                         "slow-math", "divergence" },
         .suits_any_language = true,
         .reads_stalls = true,
+        .rests_on_issue = true,
     },
     { 0 },
 };
