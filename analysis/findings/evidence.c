@@ -240,6 +240,7 @@ void evidence_init(struct evidence *evidence, struct profile *profile,
     take_causes(evidence, take_stalls(evidence, profile));
     find_busiest(evidence);
     evidence->highest_pct = highest_pct(evidence);
+    evidence->dram_pct = evidence->pct[METRIC_DRAM_BYTES_PER_S];
 
     const double *stall = evidence->stall;
     double issue = evidence->value[METRIC_ISSUE_PCT];
@@ -265,12 +266,17 @@ void evidence_deinit(struct evidence *evidence)
     blame_deinit(&evidence->blame);
 }
 
+double evidence_block_warps(const struct evidence *evidence)
+{
+    return ceil(profile_volume(evidence->kernel->shape.block) / OCCUPANCY_WARP_THREADS);
+}
+
 double evidence_resident_warps(const struct evidence *evidence)
 {
     const struct profile_kernel *kernel = evidence->kernel;
 
     return fmin(kernel->blocks_per_sm, profile_blocks(kernel) / evidence->sm_count) *
-           ceil(profile_volume(kernel->shape.block) / OCCUPANCY_WARP_THREADS);
+           evidence_block_warps(evidence);
 }
 
 double evidence_waiting_pct(const struct evidence *evidence)

@@ -68,6 +68,7 @@ struct evidence {
      * that issue, as if every warp that fits were resident. What rests on that is a suspicion. */
     double issue_pct;
     bool is_issue_inferred;
+    double dram_pct; /* as counted, until traffic_infer_dram() */
 };
 
 /* A NULL name ends them. Of two that are about as busy, the earlier says more. */
@@ -95,6 +96,8 @@ double evidence_cycles_per_word(const struct evidence *evidence, enum blame_caus
 /* A share of warps' time, as one of that in which they were not just ready and waiting their turn.
  */
 double evidence_of_work(const struct evidence *evidence, double pct);
+
+double evidence_block_warps(const struct evidence *evidence);
 
 /* On one SM, if every block that fits is there. */
 double evidence_resident_warps(const struct evidence *evidence);

@@ -7,6 +7,7 @@
 #include "analysis/findings/caller.h"
 #include "analysis/findings/headroom.h"
 #include "analysis/findings/rules.h"
+#include "analysis/findings/traffic.h"
 #include "analysis/model/profile_code.h"
 
 #define WHERE_FILE_CHARS 32
@@ -204,6 +205,7 @@ static const struct findings *judge_kernel(struct profile *profile,
     struct evidence evidence;
 
     evidence_init(&evidence, profile, kernel);
+    traffic_infer_dram(&evidence);
     for (size_t i = 0; rule_tables[i]; i++) {
         for (const struct rule *rule = rule_tables[i]; rule->id; rule++)
             try_rule(rule, &evidence, &found);

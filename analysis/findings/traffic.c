@@ -155,20 +155,28 @@ double traffic_needed_dram_pct(const struct evidence *evidence)
     return 100 * bytes_per_s / evidence->limit[METRIC_DRAM_BYTES_PER_S];
 }
 
+void traffic_infer_dram(struct evidence *evidence)
+{
+    if (isnan(evidence->dram_pct) && evidence->is_issue_inferred)
+        evidence->dram_pct = traffic_needed_dram_pct(evidence);
+}
+
 double traffic_dram_pct(const struct evidence *evidence)
 {
-    double pct = evidence->pct[METRIC_DRAM_BYTES_PER_S];
-
-    return isnan(pct) && evidence->is_issue_inferred ? traffic_needed_dram_pct(evidence) : pct;
+    return evidence->dram_pct;
 }
 
 bool traffic_is_stalled(const struct evidence *evidence)
 {
-    struct traffic global = traffic_of(evidence, is_global);
-    /* An inferred figure leaves wasted sectors out. */
-    double waste = evidence->is_issue_inferred ? fmax(global.sectors / global.ideal_sectors, 1) : 1;
+    double dram_pct = traffic_dram_pct(evidence);
 
-    return evidence->issue_pct < STALLED_PCT && waste * traffic_dram_pct(evidence) < STALLED_PCT;
+    /* An inferred figure leaves wasted sectors out. */
+    if (evidence->is_issue_inferred) {
+        struct traffic global = traffic_of(evidence, is_global);
+
+        dram_pct *= fmax(global.sectors / global.ideal_sectors, 1);
+    }
+    return evidence->issue_pct < STALLED_PCT && dram_pct < STALLED_PCT;
 }
 
 bool traffic_is_gather(const struct pattern_site *site)

@@ -32,7 +32,10 @@ double traffic_bytes_in_flight(const struct evidence *evidence, size_t instructi
  * and L2 kept nothing for other blocks. */
 double traffic_needed_dram_pct(const struct evidence *evidence);
 
-/* DRAM's use; or that, where the issue rate is inferred. */
+/* Lets that stand for DRAM's use, where the issue rate is inferred. It emulates the kernel. */
+void traffic_infer_dram(struct evidence *evidence);
+
+/* DRAM's use, counted or inferred. */
 double traffic_dram_pct(const struct evidence *evidence);
 
 /* Whether neither DRAM nor the schedulers have much to do, so that long waits for coalesced loads

@@ -170,9 +170,7 @@ bool waste_is_ruled_out(const struct evidence *evidence, enum code_space space)
 /* Turns the cycles that each warp takes of its SM into a share of the launch. */
 static double launch_pct(const struct evidence *evidence, double warp_cycles)
 {
-    const struct record_shape *shape = &evidence->kernel->shape;
-    double warps = profile_blocks(evidence->kernel) *
-                   ceil(profile_volume(shape->block) / OCCUPANCY_WARP_THREADS);
+    double warps = profile_blocks(evidence->kernel) * evidence_block_warps(evidence);
     double cycles = evidence->cycles_per_s * evidence->value[METRIC_MEAN_NS] / 1e9;
 
     return cycles > 0 ? fmin(100 * warps * warp_cycles / cycles, 100) : NAN;
