@@ -157,7 +157,7 @@ bool waste_is_ruled_out(const struct evidence *evidence, enum code_space space)
             evidence->code->instructions[i].kind == CODE_COPY)
             return false;
         if (may_run && evidence->code->instructions[i].kind != CODE_ATOMIC &&
-            !access_is_packed(access) &&
+            !(space == CODE_GLOBAL && access_is_packed(access)) &&
             (own == space || own == CODE_GENERIC || own == CODE_TEXTURE) &&
             !(access->cost > 0 && !access->is_partial &&
               access->most_cost <

@@ -1,5 +1,6 @@
 """The rules against kernels that they were not written from, as recorded on an H200."""
 
+import copy
 import json
 
 import pytest
@@ -53,6 +54,27 @@ def test_slow_shared_loads_raise_a_suspicion_with_their_queue_empty(real, report
     (finding,) = by_name(report(path=path))["filter_segments"]["findings"]
     assert finding["suspected"]
     assert "tap % 31" in planted.UNSEEN.read_text().splitlines()[finding["line"] - 1]
+
+
+@pytest.mark.parametrize(("first_trips", "expected"), [(False, []), (True, ["bank-conflicts"])])
+def test_neighbouring_shared_words_rule_out_conflicts_only_if_every_trip_is_known(
+    real, report, tmp_path, first_trips, expected
+):
+    snapshot = copy.deepcopy(real("unseen", "filter_segments"))
+    (row,) = snapshot["kernels"]
+    code = snapshot["functions"][row["function"]]["code"]
+    run = {"instructions": 1, "requests": 1, "active_lanes": 32}
+    packed = {
+        "pattern": "strided",
+        "first_trips": first_trips,
+        **dict.fromkeys(["width_bytes", "stride_bytes", "most_stride_bytes"], 4),
+        **dict.fromkeys(["cost", "most_cost", "ideal_cost"], 1),
+    }
+    runs = [run | packed if each.get("space") == "shared" else run for each in code["instructions"]]
+    code["launches"] = [{"block": row["block"], "grid": row["grid"], "runs": runs}]
+    (path := tmp_path / "packed.json").write_text(json.dumps(snapshot))
+    findings = by_name(report(path=path))["filter_segments"]["findings"]
+    assert [each["id"] for each in findings if each["suspected"]] == expected
 
 
 def test_nothing_to_fix_is_said_only_once_waste_is_ruled_out(sampled, captured):
