@@ -7,6 +7,7 @@
 #include "analysis/findings/caller.h"
 #include "analysis/findings/headroom.h"
 #include "analysis/findings/rules.h"
+#include "analysis/findings/traffic.h"
 #include "analysis/model/profile_code.h"
 
 #define WHERE_FILE_CHARS 32
@@ -129,6 +130,11 @@ static void add_evidence(const struct evidence *evidence, struct finding *findin
     finding->evidence = rule_printf(evidence, "%s %s", finding->evidence, more);
 }
 
+static bool lacks_its_rate(const struct rule *rule, const struct evidence *evidence)
+{
+    return rule->rests_on_issue && evidence->is_issue_inferred;
+}
+
 static void qualify(const struct rule *rule, const struct evidence *evidence,
                     struct finding *finding)
 {
@@ -138,6 +144,9 @@ static void qualify(const struct rule *rule, const struct evidence *evidence,
 
     if (own_advice && !rule->suits_any_language)
         finding->advice = own_advice;
+    if (finding->suspected && lacks_its_rate(rule, evidence))
+        finding->check =
+            "Counters would settle it, and --complete fetches them. " RULE_TIME_DECIDES;
     if (finding->is_problem && evidence->kernel->dropped)
         add_evidence(evidence, finding,
                      "This form stopped early while another ran on, as after autotuning, so it may "
@@ -174,7 +183,8 @@ static void try_rule(const struct rule *rule, const struct evidence *evidence,
                      struct findings *found)
 {
     struct finding finding = { rule->id, evidence->kernel, rule,
-                               .is_problem = rule->role != RULE_ALL_CLEAR };
+                               .is_problem = rule->role != RULE_ALL_CLEAR,
+                               .suspected = lacks_its_rate(rule, evidence) };
     double pct = applies(rule, evidence, found) ? rule->test(evidence, &finding) : 0;
 
     if (!finding.title)
@@ -195,6 +205,7 @@ static const struct findings *judge_kernel(struct profile *profile,
     struct evidence evidence;
 
     evidence_init(&evidence, profile, kernel);
+    traffic_infer_dram(&evidence);
     for (size_t i = 0; rule_tables[i]; i++) {
         for (const struct rule *rule = rule_tables[i]; rule->id; rule++)
             try_rule(rule, &evidence, &found);
