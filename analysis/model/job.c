@@ -187,6 +187,12 @@ bool job_was_attached(const struct profile *profile)
     return false;
 }
 
+bool job_span_is_unknown(const struct profile *profile, const struct job_activity *activity)
+{
+    return !activity->span_ns && profile->processes[activity->process].attached &&
+           profile->kernel_count;
+}
+
 bool job_leaves_out_warmup(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->process_count; i++)

@@ -55,6 +55,9 @@ const char *job_undercount(const struct profile *profile, const struct profile_k
 /* Whether `warptop attach` loaded the collector into any process while that ran. */
 bool job_was_attached(const struct profile *profile);
 
+/* After attaching, a GPU's time counts only once no earlier kernel can be running there. */
+bool job_span_is_unknown(const struct profile *profile, const struct job_activity *activity);
+
 /* Whether --skip, or zeroing from the screen, has left out the start of any process. */
 bool job_leaves_out_warmup(const struct profile *profile);
 

@@ -60,6 +60,7 @@ struct profile_process {
     } state;
     bool tracing_measured;  /* from its rate of launching, traced and untraced */
     bool stopped;           /* collection did, while the process went on */
+    bool stays_traced;      /* its CUPTI cannot stop when it is quiet; only a recording says so */
     bool quiet;             /* it stopped for want of a viewer; only a recording says so */
     bool attached;          /* collection began while the process was running */
     const char *problem;    /* why collection is off or incomplete, with the remedy; or NULL */

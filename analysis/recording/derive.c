@@ -97,6 +97,7 @@ static void add_process(struct profile *profile, const struct process_state *sta
                                 : PROFILE_CUT_SHORT,
         .stopped = status->stopped != RECORD_STOP_NONE,
         .quiet = status->stopped == RECORD_STOP_QUIET,
+        .stays_traced = record->cupti_version && record->cupti_version < RECORD_CUPTI_13_0_UPDATE_1,
         .attached = record->attached != 0,
         .problem = profile_text(profile, state->damage ? state->damage : state->problem),
         .cupti_path = path,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/model/profile_code.h"
+#include "analysis/recording/reasons.h"
 #include "analysis/util/util.h"
 
 #define NS_PER_S  1e9
@@ -206,8 +207,7 @@ static const char *why_unread(const struct exact_metrics_input *input)
                    ? "among many rows, a minor one gets only the first pass; pick it with --kernel"
                    : "this GPU, or this CUPTI, gave no usable reading of some counters";
     case RECORD_EXACT_NEVER_IDLE:
-        return "exact capture needs an idle GPU, and it was busy at each launch; synchronise "
-               "before this kernel now and then";
+        return reasons_uncaptured(&input->device->record);
     case RECORD_EXACT_IN_GRAPH:
         return "graph launches stay sampled; for exact figures, launch it outside a graph";
     case RECORD_EXACT_COMMUNICATION:

@@ -100,9 +100,21 @@ static const char *refusal_words(uint32_t refusal)
         return "a stream capture from before warptop attached may be open, so the samplers cannot "
                "be switched safely until the program synchronises its device; or start it under "
                "warptop";
+    case RECORD_REFUSAL_EARLIER_CONTEXT:
+        return "the program has another context, which has not launched or not been idle since "
+               "warptop attached, so the samplers cannot be switched safely; start it under "
+               "warptop";
     default:
         return NULL;
     }
+}
+
+const char *reasons_uncaptured(const struct record_device *device)
+{
+    if (record_refusal_is_earlier(device->refusal))
+        return refusal_words(device->refusal);
+    return "exact capture needs an idle GPU, and it was busy at each launch; synchronise before "
+           "this kernel now and then";
 }
 
 const char *reasons_unsampled(const struct reasons_setting *setting, enum record_sampler sampler)

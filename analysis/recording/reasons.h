@@ -43,6 +43,9 @@ struct reasons_setting {
 /* Why a sampler has nothing for a kernel: a literal, or setting->problem. */
 const char *reasons_unsampled(const struct reasons_setting *setting, enum record_sampler sampler);
 
+/* Why the GPU could not be quiesced for an exact capture: a literal. */
+const char *reasons_uncaptured(const struct record_device *device);
+
 /* Sentences for a job_failure's why. The caller frees them. */
 char *reasons_refused_launch(const struct record_device *device,
                              const struct record_failure *failure);

@@ -24,6 +24,7 @@
     X(cuDeviceGetCount)                                                                            \
     X(cuDeviceGetName)                                                                             \
     X(cuDeviceGetUuid)                                                                             \
+    X(cuDevicePrimaryCtxGetState)                                                                  \
     X(cuDeviceTotalMem)                                                                            \
     X(cuDriverGetVersion)                                                                          \
     X(cuEventCreate)                                                                               \

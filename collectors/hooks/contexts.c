@@ -27,6 +27,7 @@ static void add(struct contexts *contexts, CUcontext handle, uint32_t device, bo
             .may_hide_capture = is_earlier && !contexts->had_no_captures,
         };
         contexts->count += i == contexts->count;
+        (*(is_earlier ? &contexts->met : &contexts->made))++;
     }
     pthread_mutex_unlock(&contexts->mutex);
 }
@@ -61,15 +62,21 @@ void contexts_rule_out_all_captures(struct contexts *contexts)
     pthread_mutex_unlock(&contexts->mutex);
 }
 
-bool contexts_may_hide_capture(struct contexts *contexts, uint32_t device)
+bool contexts_may_hide_capture(struct contexts *contexts)
 {
     bool may = false;
 
     pthread_mutex_lock(&contexts->mutex);
     for (size_t i = 0; i < contexts->count; i++)
-        may |= contexts->live[i].device == device && contexts->live[i].may_hide_capture;
+        may |= contexts->live[i].may_hide_capture;
     pthread_mutex_unlock(&contexts->mutex);
     return may;
+}
+
+void contexts_meet_if_unknown(struct contexts *contexts, CUcontext handle)
+{
+    if (!contexts_find(contexts, handle, &(struct context){ 0 }))
+        contexts->met++;
 }
 
 void contexts_remove(struct contexts *contexts, CUcontext handle)

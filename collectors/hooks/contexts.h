@@ -17,7 +17,9 @@ struct context {
 
 struct contexts {
     atomic_bool
-        is_incomplete;     /* one was missed, or had no room, so no device is known to be idle */
+        is_incomplete; /* one was missed, or had no room, so no device is known to be idle */
+    /* Those that were seen being made; and earlier ones that have since launched or ended. */
+    atomic_uint made, met;
     pthread_mutex_t mutex; /* guards the rest */
     bool had_no_captures;  /* the process had made none before a late start */
     size_t count;
@@ -34,7 +36,10 @@ bool contexts_rule_out_capture(struct contexts *contexts, CUcontext handle);
 
 /* In those that are still to be found, too. */
 void contexts_rule_out_all_captures(struct contexts *contexts);
-bool contexts_may_hide_capture(struct contexts *contexts, uint32_t device);
+bool contexts_may_hide_capture(struct contexts *contexts);
+
+/* As it ends, before it is removed. */
+void contexts_meet_if_unknown(struct contexts *contexts, CUcontext handle);
 
 void contexts_remove(struct contexts *contexts, CUcontext handle);
 void contexts_set_event(struct contexts *contexts, CUcontext handle, CUevent event);

@@ -113,7 +113,9 @@ static void take_back(CUcontext context, uint32_t stream, uint8_t *bytes, size_t
     buffer->valid_bytes = valid;
     DL_DELETE(trace->lent, buffer);
     trace->returned_ns = clock_wall_ns();
-    if (trace->filled_count < MAX_FILLED) {
+    if (trace->is_discarding) {
+        recycle(trace, buffer);
+    } else if (trace->filled_count < MAX_FILLED) {
         DL_APPEND(trace->filled, buffer);
         if (++trace->filled_count > BACKLOG_FILLED && trace->launches->allows_sync_points)
             trace->launches->is_sync_point_requested = true;
@@ -154,6 +156,18 @@ void trace_describe_contexts(void)
 {
     if (api.cuptiActivityEnableAndDump)
         api.cuptiActivityEnableAndDump(CUPTI_ACTIVITY_KIND_CONTEXT);
+}
+
+bool trace_can_stop(void)
+{
+    return api.cupti_version >= RECORD_CUPTI_13_0_UPDATE_1;
+}
+
+void trace_set_discarding(struct trace *trace, bool is_discarding)
+{
+    pthread_mutex_lock(&trace->mutex);
+    trace->is_discarding = is_discarding;
+    pthread_mutex_unlock(&trace->mutex);
 }
 
 void trace_stop(void)

@@ -37,6 +37,7 @@ struct trace {
     uint64_t flushing_since_ns; /* or 0 */
     size_t lent_since_flush;
     bool was_outrun;
+    bool is_discarding;
 };
 
 /* Once in a process. */
@@ -45,6 +46,12 @@ bool trace_start(struct trace *trace, struct fault *fault);
 /* A forced collection then takes back every buffer. */
 void trace_stop(void);
 bool trace_restart(struct fault *fault);
+
+/* By NVIDIA's release notes, an earlier CUPTI may deadlock as the kernel trace is disabled. */
+bool trace_can_stop(void);
+
+/* While it is set, buffers that come back are emptied unread, with no need of a collection. */
+void trace_set_discarding(struct trace *trace, bool is_discarding);
 
 /* After a late start: has the contexts that exist described, so that green ones are known. */
 void trace_describe_contexts(void);

@@ -16,8 +16,7 @@ struct last_job {
 
 struct collector {
     /* entry.c */
-    atomic_bool is_claimed;  /* it has started, or is starting */
-    _Atomic pid_t attaching; /* the process, while a late start is under way */
+    atomic_bool is_claimed; /* it has started, or is starting */
 
     struct settings settings;
     struct log log;
@@ -43,6 +42,7 @@ struct collector {
         uint64_t since_ns; /* wall clock; 0 unless it is quiet */
         uint64_t retry_ns; /* steady clock */
         unsigned failures;
+        bool has_stopped_trace;
         uint64_t earlier_held_ns, earlier_lost; /* before the present viewers came */
     } quiet;
 

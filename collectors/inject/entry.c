@@ -13,14 +13,13 @@
 #include <unistd.h>
 
 #include "collectors/hooks/other_profiler.h"
+#include "collectors/inject/attach_guard.h"
 #include "collectors/inject/serialize.h"
 #include "collectors/inject/worker.h"
 #include "collectors/record/attach.h"
+#include "collectors/sampling/earlier_work.h"
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
-
-/* The most that the program's exit waits for a late start. */
-#define EXIT_WAIT_NS (3 * CLOCK_S)
 
 #define NO_FOLDER "It cannot open the recording's folder."
 
@@ -28,6 +27,8 @@ __attribute__((visibility("default"))) int InitializeInjection(void);
 __attribute__((visibility("default"))) attach_entry warptop_attach;
 
 static struct collector instance;
+static atomic_bool is_recording;
+static pthread_mutex_t attaching = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_free(const char *variable)
 {
@@ -125,14 +126,32 @@ static bool subscribe(struct collector *collector)
     if (callbacks_start(hooks, &fault) && trace_start(&hooks->trace, &fault)) {
         if (!settings_has_trace(&collector->settings))
             trace_stop();
-        if (collector->settings.is_late)
+        if (collector->settings.is_late) {
             trace_describe_contexts();
+            earlier_work_renew(&collector->mux);
+        }
         other_profiler_watch(worker_make_way);
         return true;
     }
     hooks->is_stopped = true;
     explain(&collector->log, &fault, api.driver_version);
     return false;
+}
+
+static void forget_in_child(void)
+{
+    pthread_mutex_init(&attaching, NULL);
+    if (is_recording)
+        worker_forget();
+}
+
+/* Before glibc 2.36, this would wait for a fork that is itself waiting for a late start. */
+static void watch_forks(void)
+{
+    static atomic_bool is_watching;
+
+    if (!atomic_exchange(&is_watching, true))
+        pthread_atfork(NULL, NULL, forget_in_child);
 }
 
 /* Once it has its settings. */
@@ -144,7 +163,7 @@ static bool open_recording(void)
     serialize_init(&instance);
     if (!recorder_open(&instance.recorder, instance.settings.folder))
         return false;
-    pthread_atfork(NULL, NULL, worker_forget);
+    is_recording = true;
     apply_settings(&instance);
     return true;
 }
@@ -155,22 +174,12 @@ static void start(void)
 
     if (atomic_exchange(&instance.is_claimed, true))
         return;
+    watch_forks();
     settings_read(&instance.settings);
     if (open_recording())
         worker_start(&instance, load_driver(&instance.log, &driver_version) &&
                                     load_cupti(&instance.log, driver_version, "") &&
                                     subscribe(&instance));
-}
-
-/* Exit handlers that came first would take CUDA away from under a late start. */
-static void await_late_start(void)
-{
-    uint64_t deadline_ns = clock_steady_ns() + EXIT_WAIT_NS;
-    int host_errno = errno;
-
-    while (instance.attaching == getpid() && clock_steady_ns() < deadline_ns)
-        clock_sleep_ns(CLOCK_MS);
-    errno = host_errno;
 }
 
 /* All that can fail without leaving anything behind. */
@@ -180,7 +189,7 @@ static const char *prepare_late_start(const struct attach_request *request)
     struct log log = { 0 };
     int driver_version = 0, devices;
 
-    if (atexit(await_late_start) != 0)
+    if (!attach_guard_precede_exit())
         return "It is exiting.";
     if (!load_driver(&log, &driver_version))
         return log.why_stopped;
@@ -192,7 +201,7 @@ static const char *prepare_late_start(const struct attach_request *request)
         return log.why_stopped;
     if (access(request->folder, W_OK) != 0)
         return NO_FOLDER;
-    return atexit(await_late_start) == 0 ? NULL : "It is exiting.";
+    return attach_guard_precede_exit() ? NULL : "It is exiting.";
 }
 
 static const char *start_late(const struct attach_request *request)
@@ -217,22 +226,43 @@ static const char *start_late(const struct attach_request *request)
     return NULL;
 }
 
+/* With a collector that has started. A cleaner of /tmp may remove a recording that is quiet. */
+static const char *start_again(const struct attach_request *request)
+{
+    struct worker *worker = &instance.worker;
+    const char *refusal =
+        "It has the collector already, but no recording here. If it has another " RECORD_ENV_ROOT
+        ", give warptop that; if it was forked from a process that is recorded, name that one. "
+        "If its recording was removed, start it anew.";
+
+    if (!instance.settings.is_late || worker->pid != getpid())
+        return refusal;
+    pthread_mutex_lock(&worker->mutex);
+    if (recorder_is_removed(&instance.recorder) && !worker->finish.is_wanted) {
+        refusal = recorder_move(&instance.recorder, request->folder) ? NULL : NO_FOLDER;
+        if (!refusal)
+            serialize(&instance, SERIALIZE_QUICK);
+    }
+    pthread_mutex_unlock(&worker->mutex);
+    return refusal;
+}
+
 const char *warptop_attach(const struct attach_request *request)
 {
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    const char *refusal =
-        "It has the collector already, but no recording here: it has another " RECORD_ENV_ROOT
-        ", its recording was removed, or it was forked from a process that is recorded.";
+    const char *refusal;
 
     callbacks_ignore_thread = true;
     pthread_setname_np(pthread_self(), "warptop");
-    pthread_mutex_lock(&mutex);
-    if (!atomic_exchange(&instance.is_claimed, true)) {
-        instance.attaching = getpid();
+    pthread_mutex_lock(&attaching);
+    if (atomic_exchange(&instance.is_claimed, true)) {
+        refusal = start_again(request);
+    } else {
+        watch_forks();
+        attach_guard_enter();
         refusal = start_late(request);
-        instance.attaching = 0;
+        attach_guard_leave();
     }
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&attaching);
     return refusal;
 }
 

@@ -2,6 +2,7 @@
 
 #include "collectors/inject/serialize.h"
 #include "collectors/policy/backoff.h"
+#include "collectors/sampling/earlier_work.h"
 #include "collectors/sampling/exact.h"
 #include "collectors/sampling/mux.h"
 #include "collectors/sampling/session.h"
@@ -34,42 +35,90 @@ static bool end_samplers(struct mux *mux)
     return !exact_open_since_ns(mux);
 }
 
-/* As for a pause of the trace, launches are kept out even if a thread stays waiting in the driver.
- * On success the caller opens the gate. */
-static bool keep_launches_out(struct gate *gate)
+/* An open capture goes on, and the next cannot begin. The caller opens the gate. */
+static bool await_captures(struct gate *gate)
 {
     uint64_t deadline_ns = clock_steady_ns() + CAPTURE_NS;
 
-    /* An open capture goes on, and the next cannot begin. */
     gate_hold_work(gate);
     while (gate->captures && clock_steady_ns() < deadline_ns)
         clock_sleep_ns(POLL_NS);
-    if (!gate->captures)
-        gate_close(gate, 0, CLOSING_NS);
-    if (gate->captures)
-        gate_open(gate);
-    return gate->level != GATE_OPEN;
+    return !gate->captures;
 }
 
+static bool worker_is_wanted(const struct collector *collector)
+{
+    const struct worker *worker = &collector->worker;
+
+    return worker->contexts_ending || worker->finish.is_wanted || worker->make_way.is_wanted ||
+           recorder_has_viewer(&collector->recorder);
+}
+
+/* A program may spend most of its time in one wait for the GPU. Keeping the gate shut until that
+ * returns holds nobody, unless another thread comes. The caller opens the gate. */
+static bool close_gate_patiently(struct collector *collector)
+{
+    struct gate *gate = &collector->hooks.gate;
+    uint64_t deadline_ns = clock_steady_ns() + LONGEST_DRAIN_NS;
+    uint64_t most_held_ns = gate_holds(gate).total_ns + DRAIN_NS;
+
+    if (!await_captures(gate))
+        return false;
+    while (!gate_close(gate, 0, CLOSING_NS))
+        if (gate_holds(gate).total_ns > most_held_ns || clock_steady_ns() >= deadline_ns ||
+            gate->abandoned || worker_is_wanted(collector))
+            return false;
+    return !gate->captures;
+}
+
+/* Unlike a pause, it does not wait for earlier work to be ruled out, which may never be: it comes
+ * once, and was seen to leave an earlier capture whole. */
+static bool stop_trace(struct collector *collector)
+{
+    struct quiet *quiet = &collector->quiet;
+
+    if (quiet->has_stopped_trace || !trace_can_stop())
+        return true;
+    quiet->has_stopped_trace = close_gate_patiently(collector);
+    if (quiet->has_stopped_trace)
+        trace_stop();
+    gate_open(&collector->hooks.gate);
+    log_debug(&collector->log, quiet->has_stopped_trace ? "trace stopped" : "trace not stopped");
+    return quiet->has_stopped_trace;
+}
+
+/* False leaves something for another try, although it may be quiet already. */
 static bool go_quiet(struct collector *collector)
 {
     struct hooks *hooks = &collector->hooks;
     struct mux *mux = &collector->mux;
 
-    if (!end_samplers(mux) || !trace_throttle_interrupt(mux) || !keep_launches_out(&hooks->gate))
+    if (hooks->is_quiet)
+        return stop_trace(collector);
+    if (!end_samplers(mux) || !trace_throttle_interrupt(mux))
         return false;
-    hooks->is_quiet = true;
-    trace_stop();
-    gate_open(&hooks->gate);
-    trace_consumer_collect(&collector->totals, TRACE_FINISHED);
-    event_timers_note_untimed(&hooks->timers, UINT64_MAX);
     session_unlock_all(mux);
+    /* Once it is quiet, launches cannot be made to wait for a flush that they outrun. */
+    trace_consumer_collect(&collector->totals, TRACE_FINISHED);
+    hooks->is_quiet = true;
+    trace_set_discarding(&hooks->trace, true);
+    event_timers_note_untimed(&hooks->timers, UINT64_MAX);
     SAMPLERS_EACH(sampler, mux)
         sampler->focus = NULL;
     collector->quiet.since_ns = clock_wall_ns();
     serialize(collector, SERIALIZE_ROUTINE);
     log_debug(&collector->log, "quiet");
-    return true;
+    return stop_trace(collector);
+}
+
+/* As when the trace resumes, launches are kept out even if a thread stays waiting in the driver. */
+static bool keep_launches_out(struct gate *gate)
+{
+    if (await_captures(gate))
+        gate_close(gate, 0, CLOSING_NS);
+    if (gate->captures)
+        gate_open(gate);
+    return gate->level != GATE_OPEN;
 }
 
 static void wake(struct collector *collector)
@@ -80,12 +129,15 @@ static void wake(struct collector *collector)
     if (!keep_launches_out(&hooks->gate))
         return;
     trace_consumer_collect(&collector->totals, TRACE_FINISHED);
+    trace_set_discarding(&hooks->trace, false);
     collector->mux.wants_zero = true;
     mux_follow_cutoff(&collector->mux);
     cutoff_forget_warmup(&collector->totals);
-    if (!trace_restart(&fault))
+    if (collector->quiet.has_stopped_trace && !trace_restart(&fault))
         log_stop(&collector->log, "Kernels are no longer traced: on attaching again, %s.",
                  fault_describe(&fault).text);
+    trace_describe_contexts();
+    earlier_work_renew(&collector->mux);
     hooks->is_quiet = false;
     collector->quiet = (struct quiet){ .earlier_held_ns = gate_holds(&hooks->gate).total_ns,
                                        .earlier_lost = collector->totals.lost };
@@ -99,10 +151,10 @@ void quiet_follow_viewers(struct collector *collector)
 {
     struct quiet *quiet = &collector->quiet;
 
-    if (recorder_has_viewer(&collector->recorder) != collector->hooks.is_quiet)
-        return;
-    if (collector->hooks.is_quiet)
-        wake(collector);
-    else if (clock_steady_ns() >= quiet->retry_ns && !go_quiet(collector))
+    if (recorder_has_viewer(&collector->recorder)) {
+        if (collector->hooks.is_quiet)
+            wake(collector);
+    } else if (clock_steady_ns() >= quiet->retry_ns && !go_quiet(collector)) {
         quiet->retry_ns = clock_steady_ns() + backoff_ns(++quiet->failures);
+    }
 }

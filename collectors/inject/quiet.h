@@ -1,5 +1,6 @@
 /* quiet.h: a collector that `warptop attach` has loaded works only while a viewer has its recording
- * open. Otherwise it is quiet: no trace, no sampler, no hold and no writing. The callbacks stay, to
+ * open. Otherwise it is quiet: no sampler, no hold and no writing, and no trace once that can be
+ * stopped safely. The callbacks stay, to
  * follow contexts, modules and captures, since unsubscribing wins no speed. For the worker. */
 #pragma once
 

@@ -63,6 +63,24 @@ bool recorder_open(struct recorder *recorder, const char *folder)
     return true;
 }
 
+bool recorder_is_removed(const struct recorder *recorder)
+{
+    return faccessat(recorder->folder, name_with(recorder, RECORD_FILE_SUFFIX).text, F_OK, 0) != 0;
+}
+
+bool recorder_move(struct recorder *recorder, const char *folder)
+{
+    int fd = descriptor_above_streams(folder_open(folder));
+
+    if (fd < 0)
+        return false;
+    close(recorder->folder);
+    recorder->folder = fd;
+    recorder->requests_bytes = 0;
+    recorder->must_rewrite = true;
+    return true;
+}
+
 static bool write_all(struct recorder *recorder, int fd, const void *bytes, size_t size,
                       size_t *written)
 {

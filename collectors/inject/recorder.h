@@ -28,6 +28,12 @@ struct recorder {
  * there being no other channel. */
 bool recorder_open(struct recorder *recorder, const char *folder);
 
+/* Whether its file has been removed. */
+bool recorder_is_removed(const struct recorder *recorder);
+
+/* Has the next batch begin a new file, in another folder. The cubins stay behind. */
+bool recorder_move(struct recorder *recorder, const char *folder);
+
 /* Begins a batch; false while an earlier one is still waiting for room on the disk. With rewriting
  * set, the batch is to hold every key, and will replace the file. */
 bool recorder_begin(struct recorder *recorder);

@@ -277,7 +277,8 @@ static void add_status(struct collector *collector, bool ended)
     if (collector->quiet.since_ns && !status.stopped) {
         status.now_ns = collector->quiet.since_ns;
         status.stopped = RECORD_STOP_QUIET;
-        text = "Collection stopped when the last viewer left. `warptop attach` starts it afresh.";
+        text = "Collection stopped when the last viewer left. `warptop attach` starts it afresh, "
+               "once the program has no stream capture open.";
     }
     ADD_TEXT(RECORD_STATUS, &status, text ? text : "");
 }

@@ -385,6 +385,7 @@ static void on_context_ending(void *listener, CUcontext context, unsigned own)
     /* Cancelled here, the thread would take the worker's mutex with it. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     worker->contexts_ending++;
+    contexts_meet_if_unknown(&collector->hooks.contexts, context);
     if (pthread_mutex_timedlock(&worker->mutex, &deadline) == 0) {
         callbacks_ignore_thread = true;
         if (worker->is_collecting) {

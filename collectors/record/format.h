@@ -14,6 +14,7 @@
 #pragma once
 
 #include <assert.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define RECORD_MAGIC        "warptop-rec\n"
@@ -166,7 +167,13 @@ enum record_refusal {
     /* What may have begun before the collector was attached. */
     RECORD_REFUSAL_EARLIER_CALL,
     RECORD_REFUSAL_EARLIER_CAPTURE,
+    RECORD_REFUSAL_EARLIER_CONTEXT,
 };
+
+static inline bool record_refusal_is_earlier(uint32_t refusal)
+{
+    return refusal >= RECORD_REFUSAL_EARLIER_CALL && refusal <= RECORD_REFUSAL_EARLIER_CONTEXT;
+}
 
 /* What PM sampling counts. A counter's capacity is in the same unit as its count. */
 enum record_counter {

@@ -1,5 +1,6 @@
 #include "collectors/sampling/mux.h"
 
+#include "collectors/sampling/earlier_work.h"
 #include "collectors/sampling/exact.h"
 #include "collectors/sampling/mux_switch.h"
 #include "collectors/sampling/quiesce.h"
@@ -149,7 +150,7 @@ void mux_finish(struct mux *mux, uint64_t timeout_ns)
     SAMPLERS_EACH(sampler, mux) {
         bool is_on =
             sampler_instrument(sampler) != INSTRUMENT_NONE || sampler->session.exact_context;
-        bool is_quiesced = is_on && !exact_open_since_ns(mux) &&
+        bool is_quiesced = is_on && !exact_open_since_ns(mux) && !earlier_work_refusal(sampler) &&
                            quiesce(sampler, timeout_ns) == RECORD_REFUSAL_NONE;
 
         if (is_quiesced || !sampler_is_in_context(sampler))

@@ -86,6 +86,7 @@ static bool quiesce_within(struct sampler *sampler, uint64_t timeout_ns)
     event_timers_note_quiesced(&mux->hooks->timers, sampler->gpu->device.ordinal, drained_ns,
                                !mux->hooks->skipped.is_paused && !pc_excludes_trace());
     sampler->gpu->bursts.incomplete = false;
+    earlier_work_note_quiesced(sampler);
     if (mux_trace_is_silent(sampler)) {
         totals_add_lost(mux->totals, mux->hooks->kernel_launches - sampler->session.calls_at_slice);
         session_end(sampler);

@@ -67,6 +67,7 @@ uint64_t mux_start_bursts(struct mux *mux)
 static bool is_worth_rescheduling(const struct sampler *sampler, uint64_t now_ns)
 {
     return session_is_possible(sampler) && !sampler->mux->is_warming_up &&
+           !earlier_work_may_soon_end(sampler) &&
            (contexts_devices(&sampler->mux->hooks->contexts) >> sampler->gpu->device.ordinal & 1) &&
            sampler->gpu->launches && now_ns < sampler->last_launch_ns + QUIET_NS &&
            !bursts_running(sampler) && !exact_open_since_ns(sampler->mux) &&

@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "collectors/sampling/earlier_work.h"
-
 /* For how long at a time every call is kept out, in the hope that the driver empties. */
 #define CLOSING_NS (500 * CLOCK_US)
 /* With the gate closed, for a copy that slipped in while the queue drained. */
@@ -111,11 +109,8 @@ enum record_refusal quiesce(struct sampler *sampler, uint64_t timeout_ns)
 {
     struct gate *gate = sampler->mux->gate;
     uint64_t began_ns = clock_steady_ns();
-    enum record_refusal unseen = earlier_work_refusal(sampler);
     CUresult result;
 
-    if (unseen != RECORD_REFUSAL_NONE)
-        return unseen;
     gate_hold_work(gate);
     while ((result = try_quiesce(sampler, began_ns + timeout_ns)) == CUDA_ERROR_NOT_READY) {
         uint64_t limit_ns = gate->captures ? MIN(timeout_ns, CAPTURE_NS) : timeout_ns;

@@ -13,5 +13,6 @@
 void quiesce_await_launch_gap(const struct sampler *sampler);
 
 /* On RECORD_REFUSAL_NONE the gate is closed, and the caller opens it; otherwise it is open. Only
- * launches are held while the queue drains. */
+ * launches are held while the queue drains. It knows nothing of earlier work; see earlier_work.h.
+ */
 enum record_refusal quiesce(struct sampler *sampler, uint64_t timeout_ns);

@@ -109,8 +109,17 @@ struct mux {
         bool has_threads;
         size_t thread_count; /* of those that may be in an earlier call */
         pid_t threads[EARLIER_WORK_THREADS];
-        uint64_t settled_ns, retry_ns; /* steady clock */
-        unsigned timeouts;
+        uint64_t settled_ns; /* steady clock */
+        bool has_counted_contexts, has_counted_captures;
+        unsigned context_count;
+        bool contexts_are_met, waits_have_ended;
+        uint64_t quiesced_devices;
+        /* Since the latest start or waking. */
+        struct earlier_tries {
+            uint64_t began_ns; /* wall clock */
+            uint64_t retry_ns; /* steady clock */
+            unsigned timeouts;
+        } tries;
     } earlier_work;
 
     /* exact.c */

@@ -2,6 +2,7 @@
 
 #include "collectors/cupti/pc.h"
 #include "collectors/sampling/bursts.h"
+#include "collectors/sampling/earlier_work.h"
 #include "collectors/sampling/exact.h"
 #include "collectors/sampling/session.h"
 #include "collectors/totals/cutoff.h"
@@ -200,8 +201,9 @@ void trace_throttle_tick(struct mux *mux)
     }
     charge(mux, now_ns);
     throttle->may_pause &= !mux->gate->abandoned;
-    /* Behind a deep queue of untraced work, the span has yet to begin on the GPU. */
-    if (throttle->awaits_records && !duty->is_paused)
+    /* Behind a deep queue of untraced work, the span has yet to begin on the GPU. Beside earlier
+     * work it cannot end. */
+    if ((throttle->awaits_records || earlier_work_is_possible(mux)) && !duty->is_paused)
         duty_cycle_traces(duty, now_ns);
 
     bool is_due = throttle->may_pause && duty_cycle_wants_pause(duty);

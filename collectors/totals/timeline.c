@@ -159,7 +159,7 @@ static void take(struct timeline *timeline, struct span span, const struct timel
     if (span.end_ns > reach_ns)
         timeline->leader = next;
 
-    if (!span.is_warmup) {
+    if (!span.is_warmup && span.start_ns >= timeline->known_from_ns) {
         add_to_totals(timeline, span, timeline->reach_ns, sink);
         timeline->reach_ns = MAX(timeline->reach_ns, span.end_ns);
     }

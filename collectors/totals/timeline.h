@@ -10,6 +10,7 @@
 struct timeline {
     struct spans waiting;            /* add to this */
     struct record_activity activity; /* all but its copies */
+    uint64_t known_from_ns;          /* work from before a late start may fill earlier gaps */
     uint64_t busy_ns;                /* these three run on past the last kernel */
     uint64_t short_gap_ns;
     uint64_t held_ns;

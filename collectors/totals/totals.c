@@ -31,6 +31,7 @@ struct gpu *totals_gpu(struct totals *totals, uint32_t ordinal)
         return NULL;
     gpu->device = device;
     gpu->totals = totals;
+    gpu->timeline.known_from_ns = totals->hooks->late.is_on ? UINT64_MAX : 0;
     smi_index_ask(&totals->hooks->smi, &device);
     LL_APPEND(totals->gpus, gpu);
     return totals->gpus_by_ordinal[ordinal] = gpu;

@@ -75,6 +75,8 @@ struct totals {
         uint64_t recorded_calls; /* launch calls that have had their records */
         uint32_t last_correlation;
         double recent_calls, recent_call_ns;
+        unsigned context_count; /* of the ids that have had a record */
+        uint32_t context_ids[CONTEXTS_MAX];
     } consumer;
 
     struct skipped_totals {

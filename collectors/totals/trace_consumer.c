@@ -22,6 +22,9 @@
 /* About 32 MiB. */
 #define MAX_WAITING_SPANS (1 << 20)
 
+/* Longer than the gaps between queued kernels. */
+#define EMPTY_QUEUE_NS (10 * CLOCK_US)
+
 /* CUPTI gives no times for a launch that a forced flush overtook, or that it had no room to time.
  */
 static bool has_times(uint64_t start_ns, uint64_t end_ns)
@@ -216,19 +219,30 @@ static void take_copy(struct totals *totals, struct copy copy, uint64_t count, b
     copies->total_ns += has_times(span.start_ns, span.end_ns) ? span.end_ns - span.start_ns : 0;
 }
 
+static void take_context(struct totals *totals, const CUpti_ActivityContext3 *context)
+{
+    struct trace_consumer *consumer = &totals->consumer;
+    size_t i = 0;
+
+    while (i < consumer->context_count && consumer->context_ids[i] != context->contextId)
+        i++;
+    if (i == consumer->context_count && i < CONTEXTS_MAX)
+        consumer->context_ids[consumer->context_count++] = context->contextId;
+    /* Before 12.4, the record is shorter. */
+    if (api.cupti_version >= RECORD_CUPTI_12_4 && context->isGreenContext)
+        rows_add_green_context(&totals->rows, context->contextId, context->numMultiprocessors);
+}
+
 static void take_record(void *sink_context, const CUpti_Activity *record)
 {
     struct totals *totals = sink_context;
     const CUpti_ActivityMemcpy5 *plain = (const void *)record;
     const CUpti_ActivityMemcpyPtoP4 *peer = (const void *)record;
     const CUpti_ActivityMemset4 *set = (const void *)record;
-    const CUpti_ActivityContext3 *context = (const void *)record;
 
     switch (record->kind) {
     case CUPTI_ACTIVITY_KIND_CONTEXT:
-        /* Before 12.4, the record is shorter. */
-        if (api.cupti_version >= RECORD_CUPTI_12_4 && context->isGreenContext)
-            rows_add_green_context(&totals->rows, context->contextId, context->numMultiprocessors);
+        take_context(totals, (const void *)record);
         break;
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
     case CUPTI_ACTIVITY_KIND_KERNEL:
@@ -295,6 +309,45 @@ static void add_gap(void *context, uint64_t from_ns, struct span next)
     idle_add_gap(&gpu->idle, gap);
 }
 
+/* When the burst first found that no SM had had work for a while; UINT64_MAX if it never did. */
+static uint64_t first_rest_ns(const struct queued_burst *queued)
+{
+    const struct burst *burst = &queued->burst;
+    uint64_t resting_ns = 0;
+
+    if (!chip_set_has(&queued->chip->sets[queued->slice.instrument - INSTRUMENT_PM],
+                      CHIP_SLOT_CYCLES))
+        return UINT64_MAX;
+    for (size_t i = 0; i < burst->count; i++) {
+        const struct burst_sample *sample = &burst->samples[i];
+
+        resting_ns = sample->counts[CHIP_SLOT_CYCLES] == 0
+                         ? resting_ns + (sample->end_ns - sample->start_ns)
+                         : 0;
+        if (resting_ns >= EMPTY_QUEUE_NS)
+            return sample->start_ns;
+    }
+    return UINT64_MAX;
+}
+
+/* For the bursts that are about to be attributed. Work from before a late start has no records, so
+ * it may have run beside any kernel, until the GPU is quiesced or a burst finds it at rest. */
+static void mind_earlier_work(struct gpu *gpu, uint64_t complete_ns)
+{
+    uint64_t *known_from_ns = &gpu->timeline.known_from_ns;
+
+    for (struct queued_burst *queued = gpu->bursts.oldest;
+         queued && queued->until_ns != UINT64_MAX && queued->until_ns <= complete_ns;
+         queued = queued->next) {
+        if (queued->until_ns <= cutoff_ns(gpu->totals) || queued->from_ns >= *known_from_ns)
+            continue;
+
+        uint64_t rest_ns = first_rest_ns(queued);
+        queued->incomplete |= rest_ns == UINT64_MAX;
+        *known_from_ns = MIN(*known_from_ns, rest_ns);
+    }
+}
+
 static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
 {
     struct trace_consumer *consumer = &totals->consumer;
@@ -320,6 +373,7 @@ static void collect(struct totals *totals, enum trace_reach reach, bool is_last)
         bool is_full = gpu->timeline.waiting.count > MAX_WAITING_SPANS;
 
         gpm_queue_attribute(gpu);
+        mind_earlier_work(gpu, consumer->complete_ns);
         burst_queue_attribute(&gpu->bursts, &gpu->device, consumer->complete_ns, &totals->rows,
                               totals->hooks->log);
         timeline_sweep(&gpu->timeline, is_full ? UINT64_MAX : consumer->complete_ns,

@@ -4,7 +4,9 @@ import json
 import os
 import random
 import re
+import shutil
 import signal
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +23,8 @@ pytestmark = [
 LOOP = "until stop (launch array 5 200) (stream-sync)"
 DEVICE_LOOP = "until stop (launch array 5 200) (sync)"
 AN_OLD_GRAPH = ("capture", "launch spills", "end-capture")
+EXACT_OF_ROW_0 = struct.pack("<II", 1, 0)
+SLOW_LOADING = "cuptiGetVersion=1500@1-1,cuptiSubscribe=1"
 
 
 def notes():
@@ -125,6 +129,10 @@ def waits_for(words):
 
 def is_quiet(profile):
     return "last viewer left" in profile.problems
+
+
+def has_activity(profile):
+    return any(each["span_ns"] for each in profile["activities"])
 
 
 def has_sampled_pcs():
@@ -349,6 +357,263 @@ def test_no_sampler_is_switched_beside_a_call_from_before(looping, viewer, seen,
     Path("done").touch()
     seen(process, sampled)
     stop(process)
+
+
+@pytest.mark.parametrize(
+    ("device", "fail"),
+    [(0, ""), (1, ""), (1, "cuptiActivityEnableAndDump=999")],
+    ids=["second context", "second GPU", "second GPU, undescribed"],
+)
+def test_no_sampler_is_switched_beside_a_wait_in_an_unseen_context(
+    bare, viewer, seen, stop, device, fail
+):
+    steps = "(launch spills 1 3000000) (touch ready) (stream-sync) (await on) (destroy)"
+    process = bare("start", f"thread (start {device}) {steps}", LOOP, "join", gpus=2, fail=fail)
+    viewer(process)
+    seen(process, lambda p: "another context" in p.stalls("array").get("why", ""))
+    seen(process, lambda p: p["elapsed_ns"] > 2e9)
+    assert not has_sampled_pcs()
+
+    Path("on").touch()
+    seen(process, lambda p: p.stalls("array")["source"] == "sampled")
+    stop(process)
+
+
+def test_an_earlier_wait_on_another_gpu_ends_before_any_switch(bare, viewer, seen, stop):
+    other = (
+        "thread (start 1) (waiting spills) (thread (touch ready) (stream-sync))"
+        " (until on (launch beside) (sleep 20)) (release)"
+    )
+    process = bare("start", other, "await ready", LOOP, "join", gpus=2)
+    viewer(process)
+    seen(process, lambda p: p["elapsed_ns"] > 3e9)
+    assert not has_sampled_pcs()
+
+    Path("on").touch()
+    seen(process, lambda p: p.stalls("array")["source"] == "sampled")
+    stop(process)
+
+
+@pytest.mark.parametrize("beside", ["", "(thread (until stop (launch beside) (sleep 20)))"])
+def test_no_sampler_is_switched_beside_an_earlier_capture_on_another_gpu(
+    bare, viewer, seen, stop, beside
+):
+    other = f"thread (start 1) {beside} (capture) (touch ready) (await stop) (end-capture)"
+    process = bare("start", other, DEVICE_LOOP, "join", gpus=2)
+    viewer(process)
+    seen(process, lambda p: "switched safely" in p.stalls("array").get("why", ""))
+    seen(process, lambda p: p["elapsed_ns"] > 2e9)
+    assert not has_sampled_pcs()
+    stop(process)
+
+
+def test_two_busy_gpus_both_get_every_figure(bare, viewer, seen, stop):
+    other = f"thread (start 1) (touch ready) ({LOOP.replace('array', 'spills')})"
+    process = bare("start", other, LOOP, "join", gpus=2)
+    viewer(process)
+    seen(process, lambda p: len(p["kernels"]) == 2 and sampled(p) and p.has_both_samplers("spills"))
+    stop(process)
+
+
+def test_a_gpu_that_cannot_be_asked_is_not_taken_for_unused(looping, viewer, seen, stop):
+    process = looping(gpus=2, fail="cuDevicePrimaryCtxGetState=999")
+    viewer(process)
+    seen(process, waits_for("another context"))
+    stop(process)
+
+
+def test_the_programs_own_choice_of_gpus_counts(looping, viewer, seen, stop, monkeypatch):
+    process = looping(machine=os.getpid(), env={"CUDA_VISIBLE_DEVICES": "1"})
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    viewer(process)
+    assert [each["uuid"] for each in seen(process, sampled)["devices"]] == [standin.gpu_uuid(1)]
+    stop(process)
+
+
+def test_an_exact_capture_names_the_earlier_work_that_bars_it(bare, viewer, seen, file_of, stop):
+    process = bare("start", *AN_OLD_GRAPH, "touch ready", LOOP)
+    viewer(process)
+    seen(process, waits_for("stream capture from before"))
+    requests = file_of(process).with_suffix(".requests")
+    requests.touch(0o600)
+    requests.write_bytes(EXACT_OF_ROW_0)
+    profile = seen(process, lambda p: "never_idle" in json.dumps(p))
+
+    assert "stream capture from before" in profile.kernel("array")["capture"]["why"]
+    stop(process)
+
+
+def test_the_trace_does_not_pause_beside_earlier_work(bare, viewer, seen, stop):
+    capture = "thread (capture) (touch ready) (await end) (end-capture) (sync)"
+    loop = "until stop (launch array 50 1) (stream-sync)"
+    process = bare("start", capture, loop, "join", env={"WARPTOP_OVERHEAD": "0.1"})
+    viewer(process)
+    profile = seen(process, lambda p: waits_for("capture from before")(p) and p["elapsed_ns"] > 3e9)
+    assert not profile["processes"][0].get("untraced_ns")
+
+    Path("end").touch()
+    seen(process, lambda p: p["processes"][0].get("untraced_ns"))
+    stop(process)
+
+
+@pytest.mark.parametrize("wakes", [False, True])
+def test_time_beside_an_earlier_kernel_is_not_idle(
+    bare, viewer, seen, look, until, warptop, file_of, stop, wakes
+):
+    loop = "until {} (launch array 1 200) (sleep 5)"
+    process = bare(
+        *("start", "touch ready", loop.format("on"), "waiting spills", "touch running"),
+        *(loop.format("end"), "release", loop.format("stop")),
+    )
+    if wakes:
+        first = viewer(process)
+        seen(process, has_activity)
+        leave(first)
+        until(lambda: "last viewer left" in look(process).problems)
+    Path("on").touch()
+    until(Path("running").exists)
+    viewer(process)
+    profile = seen(process, lambda p: p.occupancy("array")["value"] is not None)
+
+    assert not has_activity(profile)
+    assert profile.occupancy("array")["source"] != "sampled"
+    report = warptop("report", file_of(process).parent).stdout
+    assert "Idle time is unknown" in report
+    assert "Where the time went\nnot known" in report
+
+    Path("end").touch()
+    seen(process, has_activity)
+    assert "Idle time is unknown" not in warptop("report", file_of(process).parent).stdout
+    stop(process)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "fail"),
+    [((), "cuptiProfilerInitialize=35"), (AN_OLD_GRAPH, "")],
+    ids=["no counters", "no quiescing"],
+)
+def test_idle_time_needs_either_counters_or_quiescing(bare, viewer, seen, stop, earlier, fail):
+    process = bare("start", *earlier, "touch ready", LOOP, fail=fail)
+    viewer(process)
+    seen(process, has_activity)
+    stop(process)
+
+
+def test_an_earlier_kernel_alone_is_not_denied(bare, warptop, stop):
+    process = bare("start", "waiting spills", "touch ready", "await stop", "release")
+    report = warptop("attach", "--seconds", "0.3", str(process.pid)).stdout
+
+    assert "an earlier kernel may still be running" in report
+    stop(process)
+
+
+def test_it_goes_quiet_beside_an_earlier_capture(bare, viewer, seen, look, until, stop):
+    capture = "thread (capture) (touch ready) (await stop) (end-capture)"
+    process = bare("start", capture, LOOP, "join", slow="cuptiActivityDisable=1")
+    first = viewer(process)
+    seen(process)
+    leave(first)
+    until(lambda: is_quiet(look(process)) and "delayed cuptiActivityDisable" in notes())
+    stop(process)
+
+
+def test_the_trace_stops_only_with_the_driver_empty(looping, viewer, seen, until, stop):
+    loop = "until stop (launch array 1 300000) (stream-sync)"
+    process = looping(
+        loop, strict_stop=1, fail="cuptiProfilerInitialize=35", slow="cuptiActivityDisable=1"
+    )
+    first = viewer(process)
+    seen(process)
+    leave(first)
+    until(lambda: "delayed cuptiActivityDisable" in notes())
+    stop(process)
+
+
+def test_an_old_cupti_goes_on_tracing_and_its_records_are_dropped(
+    looping, warptop, viewer, seen, look, until, stop
+):
+    unseen = ("launch spills 3000 1", "sync", "touch unseen", "await on")
+    process = looping(
+        *(LOOP.replace("stop", "pause"), *unseen, LOOP), version=26, slow="cuptiActivityDisable=1"
+    )
+    assert "keep the trace's cost" in warptop("attach", "--seconds", "1", str(process.pid)).stderr
+    until(lambda: is_quiet(look(process)))
+    Path("pause").touch()
+    until(Path("unseen").exists)
+    viewer(process)
+    Path("on").touch()
+
+    assert [row["name"] for row in seen(process, sampled)["kernels"]] == ["array"]
+    assert "delayed cuptiActivityDisable" not in notes()
+    stop(process)
+
+
+def test_a_collector_that_cannot_wake_gives_no_earlier_figures(looping, warptop, look, until, stop):
+    steps = (LOOP.replace("stop", "on"), "capture", "touch open", "await stop", "end-capture")
+    process = looping(*steps)
+    warptop("attach", "--seconds", "1", str(process.pid))
+    until(lambda: is_quiet(look(process)))
+    Path("on").touch()
+    until(Path("open").exists)
+    done = warptop("attach", str(process.pid))
+
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "has a stream capture open" in " ".join(done.stderr.split())
+    assert "saved" not in done.stderr
+    stop(process)
+
+
+def test_a_green_context_that_is_made_while_it_is_quiet_is_known(
+    looping, viewer, seen, look, until, stop
+):
+    steps = (LOOP.replace("stop", "on"), "start", "touch made", LOOP.replace("array", "spills"))
+    process = looping(*steps, green=16, green_context=2, slow="cuptiActivityDisable=1")
+    first = viewer(process)
+    seen(process)
+    leave(first)
+    until(lambda: is_quiet(look(process)) and "delayed cuptiActivityDisable" in notes())
+    Path("on").touch()
+    until(Path("made").exists)
+    viewer(process)
+
+    assert seen(process).kernel("spills")["green_sm_count"] == 16
+    stop(process)
+
+
+def test_two_viewers_at_once_take_up_a_recording_that_was_removed(
+    looping, warptop, warptop_path, look, until, stop
+):
+    process = looping()
+    warptop("attach", "--seconds", "1", str(process.pid))
+    until(lambda: is_quiet(look(process)))
+    shutil.rmtree("recordings")
+
+    command = [warptop_path, "attach", "--seconds", "1", str(process.pid)]
+    options = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True}
+    for each in [subprocess.Popen(command, **options) for _ in range(2)]:
+        assert "array" in each.communicate(timeout=60)[0]
+        assert each.returncode == 0
+    assert len(list(Path("recordings").iterdir())) == 1
+    stop(process)
+
+
+def test_a_fork_waits_while_the_collector_starts(looping, viewer, until, finish):
+    process = looping("await on", "fork (sleep 1)", "touch forked", slow=SLOW_LOADING)
+    viewer(process)
+    until(lambda: "delayed cuptiGetVersion" in notes())
+    Path("on").touch()
+    until(Path("forked").exists)
+
+    assert "delayed cuptiSubscribe" in notes()
+    assert "child 0" in finish(process)[0]
+
+
+def test_an_exit_that_has_begun_is_not_subscribed_to(looping, viewer, until, stop):
+    process = looping(slow=SLOW_LOADING)
+    viewer(process)
+    until(lambda: "delayed cuptiGetVersion" in notes())
+    stop(process)
+    assert "delayed cuptiSubscribe" not in notes()
 
 
 @pytest.mark.parametrize("call", ["Create", "BeginCapture", "GetCaptureInfo_v3"])

@@ -104,7 +104,9 @@ static void draw_totals(const struct profile *profile, const struct job_activity
     char *owner = job_phrase_owner(profile, activity);
 
     line_title(area, phrase_printf("%s%s%s from first kernel to last%s", owner, *owner ? ": " : "",
-                                   value_text((double)activity->span_ns, METRIC_UNIT_NS).text,
+                                   job_span_is_unknown(profile, activity)
+                                       ? "An unknown time"
+                                       : value_text((double)activity->span_ns, METRIC_UNIT_NS).text,
                                    activity->untraced_ns ? " (extrapolated)" : "")
                          .text);
     free(owner);

@@ -211,6 +211,14 @@ static void add_warmup(struct doc *doc, const struct profile *profile)
                     : "The program");
 }
 
+static bool may_hide_earlier_work(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->activity_count; i++)
+        if (job_span_is_unknown(profile, &profile->activities[i]))
+            return true;
+    return false;
+}
+
 void notices_add_problems(struct doc *doc, const struct profile *profile,
                           const struct profile_device *device)
 {
@@ -221,6 +229,10 @@ void notices_add_problems(struct doc *doc, const struct profile *profile,
         doc_block(doc, DOC_NOTICE,
                   "Attached while running: earlier launches, NVTX ranges, kernels' arguments and "
                   "earlier graphs' code are unknown.");
+    if (may_hide_earlier_work(profile))
+        doc_block(doc, DOC_NOTICE,
+                  "Idle time is unknown: a kernel from before attaching may still be running, and "
+                  "no figure counts it.");
     add_warmup(doc, profile);
     add_stuck_capture(doc, profile);
     add_missing_launches(doc, profile);
@@ -294,6 +306,9 @@ void notices_add_all(struct doc *doc, const struct profile *profile)
         doc_block(doc, DOC_NOTICE, "no process used CUDA");
     else if (job_leaves_out_warmup(profile))
         doc_block(doc, DOC_NOTICE, "no kernel was launched after the warm-up");
+    else if (job_was_attached(profile))
+        doc_block(doc, DOC_NOTICE,
+                  "no launch was seen since attaching; an earlier kernel may still be running");
     else
         doc_block(doc, DOC_NOTICE, "no kernel was launched%s",
                   profile->processes[0].warmup.remaining_ns ? ", so --skip leaves out every copy"

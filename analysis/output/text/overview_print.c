@@ -129,11 +129,11 @@ void overview_add_totals(struct doc *doc, const struct profile *profile)
 
 /* The activity may be the sum of so many. */
 static void add_span(struct doc *doc, const char *owner, const struct job_activity *activity,
-                     size_t count, bool is_extrapolated)
+                     size_t count, bool is_extrapolated, bool is_unknown)
 {
     doc_block(doc, DOC_ITEM, "%s%s", owner, *owner ? ": " : "");
     if (!activity->span_ns) {
-        doc_add(doc, "no kernel was timed");
+        doc_add(doc, "%s", is_unknown ? "not known" : "no kernel was timed");
         return;
     }
     doc_add(doc, "%s from first kernel to last", duration(activity->span_ns / count).text);
@@ -169,7 +169,7 @@ void overview_add_spans(struct doc *doc, const struct overview *overview, bool w
             doc,
             phrase_printf("Mean of %s", phrase_counted(overview->span_count, "rank", "ranks").text)
                 .text,
-            &overview->activity, overview->span_count, overview->untraced_ns);
+            &overview->activity, overview->span_count, overview->untraced_ns, false);
         if (with_copies)
             add_copies(doc, &overview->activity, " in all");
     }
@@ -180,7 +180,7 @@ void overview_add_spans(struct doc *doc, const struct overview *overview, bool w
 
         if (singly ? activity->span_ns || with_copies : straggles)
             add_span(doc, doc_keep(doc, job_phrase_owner(profile, activity)), activity, 1,
-                     activity->untraced_ns);
+                     activity->untraced_ns, job_span_is_unknown(profile, activity));
         if (singly && with_copies)
             add_copies(doc, activity, "");
     }

@@ -22,7 +22,7 @@ union record {
 
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
-static bool traces_memsets;
+static bool traces_memsets, traces_contexts;
 static size_t dropped;
 
 /* Oldest first. */
@@ -97,23 +97,23 @@ static void overwrite_end(const struct standin_work *work)
         record->kernel.end = MAX(record->kernel.end, MIN(work->end_ns, clock_wall_ns()));
 }
 
-static void describe_green_context(const struct standin_work *work)
+static void describe_context(CUcontext context)
 {
-    static bool is_described;
-    long sm_count = standin_setting("STANDIN_GREEN", 0);
-    union record *record = sm_count && !is_described ? next_place() : NULL;
+    long sm_count = context->id == standin_setting("STANDIN_GREEN_CONTEXT", 1)
+                        ? standin_setting("STANDIN_GREEN", 0)
+                        : 0;
+    union record *record = traces_contexts ? next_place() : NULL;
 
     if (record)
         record->context = (CUpti_ActivityContext3){ .kind = CUPTI_ACTIVITY_KIND_CONTEXT,
-                                                    .contextId = work->context->id,
-                                                    .isGreenContext = true,
+                                                    .contextId = context->id,
+                                                    .deviceId = context->device,
+                                                    .isGreenContext = sm_count > 0,
                                                     .numMultiprocessors = (uint16_t)sm_count };
-    is_described = true;
 }
 
 static void trace(const struct standin_work *work)
 {
-    describe_green_context(work);
     if (work->function && work->graph && !standin.traces_kernels)
         overwrite_end(work);
     if (!(work->function ? standin.traces_kernels : traces_memsets))
@@ -165,6 +165,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_r
     complete = on_complete;
     standin.reserve = reserve;
     standin.trace = trace;
+    standin.describe_context = describe_context;
     standin.release = release;
     return CUPTI_SUCCESS;
 }
@@ -177,6 +178,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
     if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && standin.has_pc && STANDIN_VERSION < 26)
         return CUPTI_ERROR_NOT_COMPATIBLE;
     standin.traces_kernels |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    traces_contexts |= kind == CUPTI_ACTIVITY_KIND_CONTEXT;
     traces_memsets |= kind == CUPTI_ACTIVITY_KIND_MEMSET;
     return CUPTI_SUCCESS;
 }
@@ -184,7 +186,12 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind)
 {
     CUPTI_CALL;
+    STANDIN_LOCKED;
     standin_require(kind == CUPTI_ACTIVITY_KIND_CONTEXT, "a dump of anything but contexts");
+    traces_contexts = true;
+    for (CUcontext context = standin.contexts; context; context = context->next)
+        if (!context->is_gone)
+            describe_context(context);
     return CUPTI_SUCCESS;
 }
 
@@ -192,7 +199,10 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
     CUPTI_CALL;
     STANDIN_LOCKED;
+    standin_require(!standin_setting("STANDIN_STRICT_STOP", 0) || standin.threads_inside == 0,
+                    "the trace was disabled with another thread in the driver");
     standin.traces_kernels &= kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    traces_contexts &= kind != CUPTI_ACTIVITY_KIND_CONTEXT;
     traces_memsets &= kind != CUPTI_ACTIVITY_KIND_MEMSET;
     return CUPTI_SUCCESS;
 }

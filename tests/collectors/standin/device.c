@@ -70,8 +70,20 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
 {
     DRIVER_CALL(cuDeviceGetUuid);
     *uuid = (CUuuid){ 0 };
-    snprintf(uuid->bytes, sizeof uuid->bytes, "fake%d-%ld", device,
+    snprintf(uuid->bytes, sizeof uuid->bytes, "fake%ld-%ld",
+             device + standin_setting("CUDA_VISIBLE_DEVICES", 0),
              standin_setting("STANDIN_MACHINE", getpid()));
+    return DONE;
+}
+
+/* Any context stands for the primary one. */
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
+{
+    DRIVER_CALL(cuDevicePrimaryCtxGetState);
+    *flags = 0;
+    *active = false;
+    for (CUcontext context = standin.contexts; context; context = context->next)
+        *active |= context->device == (uint32_t)device && !context->is_gone;
     return DONE;
 }
 

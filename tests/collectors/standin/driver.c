@@ -49,7 +49,11 @@ CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *params, unsigned 
 
     DRIVER_CALL(cuCtxCreate);
     call_context = *context = make(sizeof **context);
-    **context = (struct CUctx_st){ .id = ++count, .device = (uint32_t)device };
+    **context =
+        (struct CUctx_st){ .id = ++count, .device = (uint32_t)device, .next = standin.contexts };
+    standin.contexts = *context;
+    if (standin.describe_context)
+        standin.describe_context(*context);
     call_announce(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, *context, NULL);
     return DONE;
 }

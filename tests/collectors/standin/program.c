@@ -1,5 +1,6 @@
 /* program.c: a program for the stand-in driver, which does the steps that its arguments name.
  * It ends by printing how many kernels it ran, with status 7. README.md lists the steps. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
@@ -11,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collectors/record/attach.h"
 #include "tests/collectors/standin/profiler.h"
 #include "tests/collectors/standin/standin.h"
 #include "tests/collectors/standin/waits.h"
@@ -344,6 +346,20 @@ static void join_threads(char **words)
         pthread_join(threads[--thread_count].id, NULL);
 }
 
+/* As the thread that `warptop attach` starts. */
+static void attach(char **words)
+{
+    void *library = dlopen(words[0], RTLD_NOW);
+    attach_entry *entry = library ? (attach_entry *)dlsym(library, ATTACH_ENTRY) : NULL;
+    struct attach_request request = { 0 };
+
+    snprintf(request.folder, sizeof request.folder, "%s", words[1]);
+
+    const char *refusal = entry ? entry(&request) : dlerror();
+    if (refusal)
+        printf("refused: %s\n", refusal);
+}
+
 static void cancel_self(char **words)
 {
     pthread_cancel(pthread_self());
@@ -495,6 +511,7 @@ static const struct {
     { "until", repeat_until_file },
     { "thread", start_thread },
     { "join", join_threads },
+    { "attach", attach },
     { "cancel", cancel_self },
     { "fork", fork_child },
     { "exec", execute },

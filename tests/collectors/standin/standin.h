@@ -23,6 +23,7 @@ struct CUctx_st {
     uint32_t id, device;
     uint64_t busy_until_ns;
     bool waits_for_host, is_going, is_gone;
+    CUcontext next;
 };
 
 struct CUfunc_st {
@@ -50,6 +51,7 @@ extern struct standin {
     uint64_t capture_ids;
     bool has_pc, is_disabling_pc;
     bool traces_kernels;
+    CUcontext contexts;
     CUfunction functions;
     uint64_t work_count;
     struct standin_work history[STANDIN_HISTORY]; /* a ring */
@@ -60,6 +62,7 @@ extern struct standin {
     void (*trace)(const struct standin_work *work);
     void (*release)(void);
     bool (*sample)(const struct standin_work *work); /* false: the trace is silenced */
+    void (*describe_context)(CUcontext context);
     void (*lose_context)(CUcontext context);
     CUpti_ComputeCrcCallbackFunc compute_crc;
 } standin;

@@ -213,6 +213,12 @@ static bool await_collector(const struct visit *visit, struct feed *feed, bool o
 
         if (process && process->quiet)
             awake_ns = now_ns;
+        /* Its figures are an earlier viewer's. The screen says so, and goes on waiting. */
+        if (process && process->quiet && !on_screen && now_ns >= began_ns + WAKING_NS)
+            return error_set(err,
+                             "the collector in process %d has not woken: the program has a stream "
+                             "capture open, or is stopped.\nAttach again once that is over.",
+                             process->pid);
         if (!process || (process->quiet ? now_ns >= began_ns + WAKING_NS
                                         : on_screen || process->stopped ||
                                               now_ns >= awake_ns + visit->collecting_ns))
@@ -242,10 +248,15 @@ static bool save(const struct profile *profile, struct error *err)
 /* The next viewer starts afresh, so what this one saw is saved. */
 static bool leave_attached(const struct profile *profile, struct error *err)
 {
+    const struct profile_process *process = &profile->processes[0];
+
     message_print("the program is still running, and its collector goes quiet.\n"
                   "To watch it again: warptop attach %d",
-                  profile->processes[0].pid);
-    return profile->kernel_count == 0 || save(profile, err);
+                  process->pid);
+    if (process->stays_traced)
+        message_print("its launches keep the trace's cost until it ends, because a CUPTI before\n"
+                      "13.0 Update 1 cannot stop tracing safely.");
+    return profile->kernel_count == 0 || process->quiet || save(profile, err);
 }
 
 /* As at the end of any run, except that a recording stays if the snapshot would hold less. */
