@@ -518,7 +518,7 @@ def test_it_goes_quiet_beside_an_earlier_capture(bare, viewer, seen, look, until
 
 
 def test_the_trace_stops_only_with_the_driver_empty(looping, viewer, seen, until, stop):
-    loop = "until stop (launch array 1 300000) (stream-sync)"
+    loop = "until stop (launch array 1 1000000) (stream-sync)"
     process = looping(
         loop, strict_stop=1, fail="cuptiProfilerInitialize=35", slow="cuptiActivityDisable=1"
     )
