@@ -110,7 +110,8 @@ static bool contexts_are_met(struct mux *mux)
     if (!work->has_counted_contexts) {
         unsigned made = contexts->made;
 
-        if (consumer->complete_ns < work->tries.began_ns)
+        /* Those records come together, perhaps while an unfinished one keeps its buffer back. */
+        if (consumer->context_count <= made && consumer->complete_ns < work->tries.began_ns)
             return false;
         work->context_count = consumer->context_count - MIN(made, consumer->context_count);
         work->has_counted_contexts = true;
