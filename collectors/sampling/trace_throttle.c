@@ -3,9 +3,11 @@
 #include "collectors/cupti/pc.h"
 #include "collectors/sampling/bursts.h"
 #include "collectors/sampling/exact.h"
+#include "collectors/sampling/mux_switch.h"
 #include "collectors/sampling/session.h"
 #include "collectors/totals/cutoff.h"
 #include "collectors/totals/skipped_totals.h"
+#include "collectors/totals/trace_consumer.h"
 
 /* For the program's threads to leave the driver. */
 #define CLOSING_NS  (20 * CLOCK_MS)
@@ -137,7 +139,7 @@ static void resume_trace(struct mux *mux)
     struct trace_throttle *throttle = &mux->throttle;
     struct fault fault;
 
-    gate_close(mux->gate, 0, CLOSING_NS);
+    close_gate_patiently(mux);
 
     /* A capture resumes the trace before it begins, so one is open only after a failure. */
     bool is_allowed = !mux->gate->captures;
@@ -188,6 +190,31 @@ static void tend_pause(struct mux *mux)
         skipped_totals_credit(mux->totals, !totals->consumer.is_partial);
 }
 
+/* A copy that is under way as the trace is switched may never get its times. Its buffer is then
+ * held back while later ones come, and nothing after it counts as complete. Forcing it out costs
+ * nothing once the GPUs are idle. */
+static void free_stuck_records(struct mux *mux)
+{
+    const struct trace_consumer *consumer = &mux->totals->consumer;
+    uint64_t late_ns = clock_wall_ns() - MIN(consumer->complete_ns, clock_wall_ns());
+    bool is_stuck = skipped_totals_paused_ns(mux->totals) && consumer->is_partial &&
+                    consumer->stalled_ns < SLICE_NS / 2 && !exact_open_since_ns(mux);
+
+    SAMPLERS_EACH(sampler, mux)
+        is_stuck &= late_ns > SLICE_NS + 2 * sampler->gpu->queue_ns;
+    if (!is_stuck)
+        return;
+    SAMPLERS_EACH(sampler, mux)
+        is_stuck = is_stuck && mux_quiesce(sampler, MUX_OBLIGED);
+    if (is_stuck && consumer->is_partial) {
+        log_debug(mux->log, "forcing out a record that will not finish");
+        trace_consumer_collect(mux->totals, TRACE_FORCED);
+        GPUS_EACH(gpu, mux->totals)
+            gpu->bursts.incomplete = false;
+    }
+    gate_open(mux->gate);
+}
+
 void trace_throttle_tick(struct mux *mux)
 {
     struct trace_throttle *throttle = &mux->throttle;
@@ -198,6 +225,7 @@ void trace_throttle_tick(struct mux *mux)
         throttle->awaits_records = false;
         return;
     }
+    free_stuck_records(mux);
     charge(mux, now_ns);
     throttle->may_pause &= !mux->gate->abandoned;
     /* Behind a deep queue of untraced work, the span has yet to begin on the GPU. */

@@ -253,3 +253,21 @@ def test_a_bad_value_is_refused(warptop, value):
     assert done.returncode == 2
     assert f"from 0.1 to 100, such as 5, not '{value}'" in done.stderr
     assert not Path("ran").exists()
+
+
+def test_a_record_that_never_finishes_does_not_hold_the_run_back(preloaded, look, until, finish):
+    """The timeline is swept only as far as all records have come."""
+    steps = ("until go (launch a 200 10) (sync)", "memset", "sync")
+    rest = "until end (launch a 200 10) (memset) (sync)"
+    process = preloaded("start", *steps, rest, env={**LEAST, "STANDIN_FAIL": "stuck=1@1-1"})
+    until(lambda: untraced(look(process)))
+    Path("go").touch()
+
+    def activity():
+        return look(process)["activities"][0]
+
+    until(lambda: activity()["copies"]["memset"]["count"] > 500)
+    kernel_ns = activity()["kernel_ns"]
+    until(lambda: activity()["kernel_ns"] > kernel_ns)
+    Path("end").touch()
+    finish(process)

@@ -32,6 +32,7 @@ static struct buffer {
     bool is_closed;
 } buffers[MAX_BUFFERS];
 static size_t buffer_count;
+static union record *stuck; /* a buffer of one record, which later ones overtake */
 
 static void give_back(bool forced);
 
@@ -111,6 +112,15 @@ static void describe_green_context(const struct standin_work *work)
     is_described = true;
 }
 
+static void stick(const struct standin_work *work)
+{
+    size_t size = 0, most = 0;
+
+    request((uint8_t **)&stuck, &size, &most);
+    stuck->memset = (CUpti_ActivityMemset4){ .kind = CUPTI_ACTIVITY_KIND_MEMSET,
+                                             .deviceId = work->context->device };
+}
+
 static void trace(const struct standin_work *work)
 {
     describe_green_context(work);
@@ -118,6 +128,10 @@ static void trace(const struct standin_work *work)
         overwrite_end(work);
     if (!(work->function ? standin.traces_kernels : traces_memsets))
         return;
+    if (!work->function && !stuck && standin_fault("stuck")) {
+        stick(work);
+        return;
+    }
 
     union record *record = standin_fault("drop") ? NULL : next_place();
     if (!record)
@@ -273,6 +287,10 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
     if (!flags && buffer_count && standin_fault("late")) {
         give_back_another_threads();
         return CUPTI_SUCCESS;
+    }
+    if (stuck && flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) {
+        complete(NULL, 0, (uint8_t *)stuck, sizeof *stuck, sizeof *stuck);
+        stuck = NULL;
     }
     give_back(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     if (buffer_count)
