@@ -10,8 +10,6 @@
 #define HARDWARE_BUFFER_BYTES (16 << 20)
 #define BATCH_PCS             4096
 #define MAX_REASONS           128
-/* CUPTI's thread empties the hardware's buffer this often, and a disable waits for it to wake. */
-#define CUPTI_SLEEP_MS 5
 /* A drain that meets a PC with no name this often leaves the rest to the next. */
 #define NULL_NAME_TRIES 8
 
@@ -150,7 +148,7 @@ static bool configure(struct pc_sampler *pc, unsigned period, struct fault *faul
         { CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_SAMPLING_DATA_BUFFER,
           .attributeData.samplingDataBufferData = { &pc->final.data } },
         { CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_WORKER_THREAD_PERIODIC_SLEEP_SPAN,
-          .attributeData.workerThreadPeriodicSleepSpanData = { CUPTI_SLEEP_MS } },
+          .attributeData.workerThreadPeriodicSleepSpanData = { PC_ROUND_NS / CLOCK_MS } },
         { CUPTI_PC_SAMPLING_CONFIGURATION_ATTR_TYPE_HARDWARE_BUFFER_SIZE,
           .attributeData.hardwareBufferSizeData = { HARDWARE_BUFFER_BYTES } },
     };

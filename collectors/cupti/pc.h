@@ -5,7 +5,13 @@
 #pragma once
 
 #include "collectors/cupti/api.h"
+#include "collectors/record/clock.h"
 #include "collectors/record/format.h"
+
+/* CUPTI's thread empties the hardware's buffer this often, and a disable waits for it to wake. */
+#define PC_ROUND_NS (5 * CLOCK_MS)
+/* Well over the time that it takes to have a sample ready. */
+#define PC_LAG_NS (20 * PC_ROUND_NS)
 
 struct pc_sampler;
 

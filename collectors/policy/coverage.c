@@ -7,8 +7,6 @@
 #define STALL_LAUNCHES_MAX   10
 /* One launch this long is a measurement by itself; of shorter ones, the first may run cold. */
 #define LONG_KERNEL_NS (5 * CLOCK_MS)
-/* For PM only: a slice of PC sampling holds the program. */
-#define SELECTED_OLD_NS (3 * CLOCK_S)
 
 uint32_t coverage_launches_wanted(int instrument, uint64_t kernel_ns)
 {
@@ -37,8 +35,9 @@ uint32_t coverage_launches_missing(const struct coverage *coverage, int instrume
 bool coverage_is_poor(const struct coverage *coverage, int instrument, uint64_t now_ns,
                       bool is_selected)
 {
+    /* A slice of PC sampling holds the program. */
     uint64_t old_ns =
-        is_selected && instrument != INSTRUMENT_PC ? SELECTED_OLD_NS : COVERAGE_OLD_NS;
+        is_selected && instrument != INSTRUMENT_PC ? COVERAGE_RECENT_NS : COVERAGE_OLD_NS;
 
     if (coverage->instruments[instrument].seen_ns + old_ns < now_ns)
         return true;

@@ -4,6 +4,8 @@
 #include "collectors/policy/slice.h"
 #include "collectors/record/clock.h"
 
+/* GPU time counts as recent for about this long, and so do the selected row's counters. */
+#define COVERAGE_RECENT_NS (3 * CLOCK_S)
 /* Even after a pause of the trace, a slice then comes before the viewer calls a figure stale, at
  * 60 s. */
 #define COVERAGE_OLD_NS (45 * CLOCK_S)

@@ -3,11 +3,7 @@
 #include <sys/param.h>
 
 #include "collectors/policy/slice.h"
-#include "collectors/record/clock.h"
 
-/* For a kernel's return. Other kernels go without bursts meanwhile, and one that is this late has
- * stopped. */
-#define LONGEST_WAIT_NS CLOCK_S
 /* Periods that agree within one part in this many are averaged, over as many. */
 #define STEADY_PARTS 8
 
@@ -37,9 +33,11 @@ uint64_t periodicity_wait_ns(const struct periodicity *periodicity, uint64_t now
                              uint64_t lead_ns)
 {
     uint64_t since_ns = now_ns + lead_ns - periodicity->returned_ns;
+    /* Other kernels go without bursts meanwhile, and one that is this late has stopped. */
+    uint64_t longest_ns = 2 * SLICE_NS;
 
-    if (!periodicity->is_steady || periodicity->period_ns > LONGEST_WAIT_NS ||
-        since_ns > periodicity->period_ns + LONGEST_WAIT_NS)
+    if (!periodicity->is_steady || periodicity->period_ns > longest_ns ||
+        since_ns > periodicity->period_ns + longest_ns)
         return 0;
     return periodicity->period_ns - since_ns % periodicity->period_ns;
 }

@@ -8,6 +8,9 @@
 #include "collectors/policy/budget.h"
 #include "collectors/policy/demand.h"
 
+/* For a GPU to quiesce, beyond the time that its queue should take. */
+#define SCHEDULE_BRIEF_WAIT_NS (50 * CLOCK_MS)
+
 struct schedule {
     int instrument_count; /* PC sampling and this chip's PM sets */
     struct slice slice;
@@ -49,7 +52,6 @@ struct schedule_event {
     unsigned usable;     /* bit n: instrument n works */
     bool pc_pauses_trace;
     bool is_spoiled; /* the slice gives nothing more, or is of PC sampling in another context */
-    bool is_sparing; /* holds have used the samplers' part of --overhead */
     struct demands demands;
     double busy; /* for a tick: the part of the last few seconds with a kernel running */
 

@@ -10,13 +10,9 @@
 #define LOOP_CALLS 8
 /* At getting a kernel's records or samples in one way. */
 #define MAX_ATTEMPTS 3
-/* A slice that meets its demand lasts this long, so that minor kernels are sampled too. */
-#define SLICE_NS (500 * CLOCK_MS)
 /* A covered program gets a burst this often. */
-#define STEADY_PAUSE_NS  (5 * CLOCK_S)
-#define SPARING_PAUSE_NS (15 * CLOCK_S)
+#define STEADY_PAUSE_NS (5 * CLOCK_S)
 
-#define BRIEF_WAIT_NS (50 * CLOCK_MS)
 /* A GPU that a brief wait did not see idle has a long kernel, or one that waits for the program. If
  * the program goes on launching without a wait of its own, one long wait tells which. */
 #define LONG_WAIT_NS (1200 * CLOCK_MS)
@@ -45,9 +41,10 @@ uint64_t schedule_quiesce_timeout_ns(const struct schedule *schedule,
 
     /* After the first, the next launch may well be at a better moment. */
     if (event->now_ns < schedule->timed_out_ns + backoff_ns(MAX(schedule->timeouts, 1) - 1) ||
-        longest_ns <= event->queue_ns + BRIEF_WAIT_NS)
+        longest_ns <= event->queue_ns + SCHEDULE_BRIEF_WAIT_NS)
         return 0;
-    return MIN(queue_ns + queue_ns / 4 + (waits_long ? LONG_WAIT_NS : BRIEF_WAIT_NS), longest_ns);
+    return MIN(queue_ns + queue_ns / 4 + (waits_long ? LONG_WAIT_NS : SCHEDULE_BRIEF_WAIT_NS),
+               longest_ns);
 }
 
 static uint64_t calls_since_first(const struct schedule_event *event)
@@ -180,16 +177,17 @@ static struct slice slice_for(const struct schedule *schedule, const struct sche
 {
     const struct target *target = target_of(event, instrument);
     struct slice slice = { .instrument = instrument };
+    /* On a GPU with no counter set, PC sampling never stops. */
+    bool is_resting =
+        schedule->instrument_count == INSTRUMENT_PM && !demands_press(&event->demands, instrument);
 
     if (instrument != INSTRUMENT_PC)
         slice.interval_ns = slice_interval_ns(target->kernel_ns);
     else if (event->key)
         slice.period = slice_sparser_period(slice_period(target->sm_ns), schedule->overflows);
-    else if (demands_press(&event->demands, instrument) ||
-             schedule->instrument_count > INSTRUMENT_PM)
-        slice.period = slice_sparser_period(SLICE_LASTING_PERIOD + 1, schedule->overflows);
     else
-        slice.period = slice_sparser_period(SLICE_SPARSE_PERIOD, schedule->overflows);
+        slice.period =
+            slice_sparser_period(SLICE_LASTING_PERIOD + 1, schedule->overflows + is_resting);
     return slice;
 }
 
@@ -229,8 +227,8 @@ static bool burst_is_due(const struct schedule *schedule, const struct schedule_
                          uint64_t at_ns)
 {
     int set = schedule->slice.instrument;
-    uint64_t steady_ns = event->is_sparing ? SPARING_PAUSE_NS : STEADY_PAUSE_NS;
-    uint64_t pause_ns = demands_press(&event->demands, set) ? schedule->burst_cost_ns : steady_ns;
+    uint64_t pause_ns =
+        demands_press(&event->demands, set) ? schedule->burst_cost_ns : STEADY_PAUSE_NS;
 
     return at_ns >= schedule->burst_ended_ns + pause_ns &&
            budget_left_ns(&schedule->instruments[set].cpu, BUDGET_CPU, at_ns);

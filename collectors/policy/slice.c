@@ -2,11 +2,8 @@
 
 #include <sys/param.h>
 
-#include "collectors/record/clock.h"
-
 /* Any finer, and a burst would overflow before a sleeping thread could be sure to stop it. */
-#define FINEST_NS   (2 * CLOCK_US)
-#define COARSEST_NS CLOCK_MS
+#define FINEST_NS (2 * CLOCK_US)
 /* Changing the interval takes a tenth of a second, so one is shared by the usual range of kernels.
  */
 #define USUAL_NS (6 * CLOCK_US)
@@ -14,14 +11,13 @@
 /* Between these two there is none: a burst would be too long for the hardware's buffer, and its
  * samples too many to read while it runs. */
 #define BUFFERED_NS (30 * CLOCK_US)
-#define STREAMED_NS (500 * CLOCK_US)
+#define STREAMED_NS CLOCK_MS
 
-#define SAMPLES_WANTED 32
-#define SAMPLES_SPARSE 20
-#define SAMPLES_NEEDED 12
+/* In a launch. Half as many still resolve its ends. */
+#define SAMPLES_WANTED 24
 
-#define DENSEST_PERIOD  10
-#define SPARSEST_PERIOD 24
+#define DENSEST_PERIOD 10
+#define LONGEST_PERIOD 31 /* that CUPTI takes */
 /* For a launch to give 150 samples at 1.7 GHz, the period in cycles is its SM time over this. */
 #define SM_NS_PER_CYCLE 88
 
@@ -36,7 +32,7 @@ unsigned slice_period(uint64_t sm_ns)
 
 unsigned slice_sparser_period(unsigned period, unsigned overflows)
 {
-    return MIN(period + SLICE_PERIOD_SLACK * MIN(overflows, SPARSEST_PERIOD), SPARSEST_PERIOD);
+    return MIN(period + SLICE_PERIOD_SLACK * MIN(overflows, LONGEST_PERIOD), LONGEST_PERIOD);
 }
 
 uint64_t slice_window_ns(uint64_t interval_ns)
@@ -48,8 +44,6 @@ uint64_t slice_interval_ns(uint64_t kernel_ns)
 {
     if (kernel_ns == 0)
         return USUAL_NS;
-    if (2 * kernel_ns > slice_window_ns(STREAMED_NS))
-        return COARSEST_NS;
     if (2 * kernel_ns > slice_window_ns(BUFFERED_NS))
         return STREAMED_NS;
     if (2 * kernel_ns > slice_window_ns(USUAL_NS))
@@ -59,13 +53,13 @@ uint64_t slice_interval_ns(uint64_t kernel_ns)
 
 uint64_t slice_sparse_interval_ns(uint64_t kernel_ns)
 {
-    return MAX(MIN(kernel_ns / SAMPLES_SPARSE, BUFFERED_NS), slice_interval_ns(kernel_ns));
+    return MAX(MIN(kernel_ns / SAMPLES_WANTED, BUFFERED_NS), slice_interval_ns(kernel_ns));
 }
 
 bool slice_interval_suits(uint64_t interval_ns, uint64_t kernel_ns)
 {
-    bool resolves = interval_ns * SAMPLES_NEEDED <= kernel_ns || interval_ns <= FINEST_NS;
-    bool holds = slice_window_ns(interval_ns) >= 2 * kernel_ns || interval_ns >= COARSEST_NS;
+    bool resolves = interval_ns * SAMPLES_WANTED / 2 <= kernel_ns || interval_ns <= FINEST_NS;
+    bool holds = slice_window_ns(interval_ns) >= 2 * kernel_ns || interval_ns >= STREAMED_NS;
 
     return kernel_ns == 0 || (resolves && holds);
 }

@@ -6,6 +6,10 @@
 #include <stdint.h>
 
 #include "collectors/cupti/chips.h"
+#include "collectors/record/clock.h"
+
+/* A slice that meets its demand lasts this long, so that minor kernels are sampled too. */
+#define SLICE_NS (500 * CLOCK_MS)
 
 /* What can have a slice: PC sampling, or PM sampling of set n, which is INSTRUMENT_PM + n. */
 enum {
@@ -21,10 +25,9 @@ struct slice {
     uint64_t interval_ns; /* for PM */
 };
 
-/* Periods of PC sampling. A busy GH100 gives 8 samples a microsecond at 2^15, and overflows the
- * buffer at 2^12. The sparse one is for a GPU on which PC sampling never stops. */
+/* Of PC sampling. A busy GH100 gives 8 samples a microsecond at 2^15, and overflows the buffer at
+ * 2^12. */
 #define SLICE_LASTING_PERIOD 15
-#define SLICE_SPARSE_PERIOD  18
 /* One that is up to four times too long still serves. Each overflow makes all that much longer. */
 #define SLICE_PERIOD_SLACK 2
 

@@ -84,7 +84,7 @@ void demand_of_gpu(const struct sampler *sampler, struct schedule_event *event)
     double total_ns = recent_ns(sampler);
     uint64_t now_ns = clock_wall_ns();
 
-    event->busy = total_ns / TOTALS_MEMORY_NS;
+    event->busy = total_ns / (double)COVERAGE_RECENT_NS;
     TABLE_EACH(row, sampler->mux->totals->rows.table) {
         if (!counts(row, sampler) || row->recent_ns == 0)
             continue;

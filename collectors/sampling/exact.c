@@ -15,7 +15,6 @@
 #define MINOR_SHARE 0.01
 /* Few enough that a kernel launched twenty times still gets every pass. */
 #define PC_LAUNCHES 4
-#define POLL_NS     (5 * CLOCK_MS)
 
 /* A launch key's own, because its row is not known before its first record. */
 struct capture {
@@ -253,7 +252,7 @@ uint64_t exact_open_since_ns(const struct mux *mux)
 void exact_poll(struct mux *mux)
 {
     if (exact_open_since_ns(mux))
-        close_if_idle(mux, POLL_NS);
+        close_if_idle(mux, QUIESCE_CLOSING_NS);
 }
 
 void exact_drop(struct mux *mux, CUcontext context)

@@ -8,8 +8,6 @@
 #include "collectors/totals/cutoff.h"
 #include "collectors/totals/skipped_totals.h"
 
-#define SWEEP_NS (500 * CLOCK_MS)
-
 static void note_kernel(void *mux, struct gpu *gpu, const trace_kernel *kernel, struct row *row,
                         struct launch_key *key)
 {
@@ -91,7 +89,7 @@ void mux_evict_keys(struct mux *mux)
     struct launch_table *table = &mux->hooks->launches;
 
     /* A record that was still on its way would be linked to the slot's next key. */
-    if (mux->totals->consumer.complete_ns < mux->swept_ns + SWEEP_NS || exact_open_since_ns(mux))
+    if (mux->totals->consumer.complete_ns < mux->swept_ns + SLICE_NS || exact_open_since_ns(mux))
         return;
     mux->swept_ns = clock_wall_ns();
     if (!launch_table_sweep(table, release_key, mux->totals))

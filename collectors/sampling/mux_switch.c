@@ -36,7 +36,6 @@ struct schedule_event mux_event(const struct sampler *sampler)
         .usable = lacks_pc ? all & ~(1U << INSTRUMENT_PC) : all,
         .pc_pauses_trace = pc_excludes_trace(),
         .is_spoiled = sampler->session.must_restart,
-        .is_sparing = duty_cycle_owes_held_time(&sampler->mux->throttle.duty),
     };
 }
 

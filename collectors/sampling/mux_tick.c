@@ -12,16 +12,8 @@
 #include "collectors/sampling/trace_throttle.h"
 #include "collectors/totals/skipped_totals.h"
 
-/* A GPU that has run nothing for this long is left as it is. */
-#define QUIET_NS (2 * CLOCK_S)
 /* Below this part of the time, a burst at a random moment would mostly see an idle GPU. */
 #define SELDOM_BUSY 0.25
-/* Launches that have had no record for this long, with none on its way, never will. */
-#define SILENCE_NS CLOCK_S
-/* Exact capture keeps the counters for this long, in case another follows. */
-#define EXACT_LINGER_NS (500 * CLOCK_MS)
-/* For a slice of PC sampling that keeps the trace paused. */
-#define UNTRACED_SLICE_NS (200 * CLOCK_MS)
 
 static void reschedule(struct sampler *sampler)
 {
@@ -64,19 +56,22 @@ uint64_t mux_start_bursts(struct mux *mux)
     return next_ns;
 }
 
+/* An idle GPU is left as it is. Exact capture keeps the counters for a slice, in case another
+ * follows. */
 static bool is_worth_rescheduling(const struct sampler *sampler, uint64_t now_ns)
 {
     return session_is_possible(sampler) && !sampler->mux->is_warming_up &&
            (contexts_devices(&sampler->mux->hooks->contexts) >> sampler->gpu->device.ordinal & 1) &&
-           sampler->gpu->launches && now_ns < sampler->last_launch_ns + QUIET_NS &&
+           sampler->gpu->launches && now_ns < sampler->last_launch_ns + COVERAGE_RECENT_NS &&
            !bursts_running(sampler) && !exact_open_since_ns(sampler->mux) &&
-           now_ns >= sampler->captured_ns + EXACT_LINGER_NS;
+           now_ns >= sampler->captured_ns + SLICE_NS;
 }
 
+/* A slice that keeps the trace paused is half as long. */
 static void tend_untraced_slice(struct sampler *sampler, uint64_t now_ns)
 {
     skipped_totals_credit(sampler->mux->totals, false);
-    if (now_ns >= sampler->schedule.began_ns + UNTRACED_SLICE_NS)
+    if (now_ns >= sampler->schedule.began_ns + SLICE_NS / 2)
         mux_resume_trace(sampler);
 }
 
@@ -92,7 +87,7 @@ void mux_tick(struct mux *mux)
     SAMPLERS_EACH(sampler, mux) {
         if (sampler->session.lock >= 0)
             lock_accept_queries(sampler->session.lock);
-        if (mux_trace_is_silent(sampler) && now_ns >= sampler->schedule.began_ns + SILENCE_NS &&
+        if (mux_trace_is_silent(sampler) && now_ns >= sampler->schedule.began_ns + SLICE_NS &&
             mux_quiesce(sampler, MUX_TICK))
             gate_open(mux->gate);
         /* If it is still wanted, it is timed again by the newer records. */

@@ -4,14 +4,7 @@
 
 #include "collectors/sampling/earlier_work.h"
 
-/* For how long at a time every call is kept out, in the hope that the driver empties. */
-#define CLOSING_NS (500 * CLOCK_US)
-/* With the gate closed, for a copy that slipped in while the queue drained. */
-#define SETTLING_NS (2 * CLOCK_MS)
-#define CAPTURE_NS  (50 * CLOCK_MS)
-#define POLL_NS     (100 * CLOCK_US)
-/* While polling is all that happens, each pause is this part of the wait so far. */
-#define POLL_DIVISOR 64
+#define POLL_NS (100 * CLOCK_US)
 
 static bool meanwhile(const struct mux *mux)
 {
@@ -20,7 +13,7 @@ static bool meanwhile(const struct mux *mux)
 
 void quiesce_await_launch_gap(const struct sampler *sampler)
 {
-    uint64_t deadline_ns = clock_steady_ns() + QUIESCE_LAUNCH_GAP_TIMEOUT_NS;
+    uint64_t deadline_ns = clock_steady_ns() + 2 * SCHEDULE_BRIEF_WAIT_NS;
 
     while (sampler->gpu->queue_ns > QUIESCE_LAUNCH_GAP_NS && clock_steady_ns() < deadline_ns &&
            meanwhile(sampler->mux)) {
@@ -65,20 +58,14 @@ static CUresult query(const struct marks *marks)
     return result;
 }
 
-static void pause_since(uint64_t began_ns)
-{
-    clock_sleep_ns(MIN(MAX((clock_steady_ns() - began_ns) / POLL_DIVISOR, POLL_NS), CLOCK_MS));
-}
-
 static CUresult await(const struct sampler *sampler, const struct marks *marks,
                       uint64_t deadline_ns)
 {
-    uint64_t began_ns = clock_steady_ns();
     CUresult result;
 
     while ((result = query(marks)) == CUDA_ERROR_NOT_READY && clock_steady_ns() < deadline_ns &&
            meanwhile(sampler->mux))
-        pause_since(began_ns);
+        clock_sleep_ns(POLL_NS);
     return result;
 }
 
@@ -88,7 +75,7 @@ static CUresult try_quiesce(struct sampler *sampler, uint64_t deadline_ns)
     struct gate *gate = sampler->mux->gate;
     struct marks marks;
 
-    if (gate->captures || !gate_close(gate, 0, CLOSING_NS))
+    if (gate->captures || !gate_close(gate, 0, QUIESCE_CLOSING_NS))
         return CUDA_ERROR_NOT_READY;
     if (gate->captures) {
         gate_hold_work(gate);
@@ -97,7 +84,8 @@ static CUresult try_quiesce(struct sampler *sampler, uint64_t deadline_ns)
     if (!mark_queues(sampler, &marks))
         return CUDA_ERROR_UNKNOWN;
 
-    CUresult result = await(sampler, &marks, clock_steady_ns() + SETTLING_NS);
+    /* A copy may have slipped in while the queue drained. */
+    CUresult result = await(sampler, &marks, clock_steady_ns() + QUIESCE_CLOSING_NS);
     if (result != CUDA_ERROR_NOT_READY)
         return result;
 
@@ -118,11 +106,11 @@ enum record_refusal quiesce(struct sampler *sampler, uint64_t timeout_ns)
         return unseen;
     gate_hold_work(gate);
     while ((result = try_quiesce(sampler, began_ns + timeout_ns)) == CUDA_ERROR_NOT_READY) {
-        uint64_t limit_ns = gate->captures ? MIN(timeout_ns, CAPTURE_NS) : timeout_ns;
+        uint64_t limit_ns = gate->captures ? MIN(timeout_ns, SCHEDULE_BRIEF_WAIT_NS) : timeout_ns;
 
         if (clock_steady_ns() - began_ns >= limit_ns || gate->abandoned || !meanwhile(sampler->mux))
             break;
-        pause_since(began_ns);
+        clock_sleep_ns(POLL_NS);
     }
     if (result == CUDA_SUCCESS && !gate->abandoned)
         return RECORD_REFUSAL_NONE;

@@ -5,11 +5,12 @@
 #include "collectors/sampling/sampler.h"
 
 /* A queue that is shorter than a gap is not worth waiting for one. */
-#define QUIESCE_LAUNCH_GAP_NS         (5 * CLOCK_MS)
-#define QUIESCE_LAUNCH_GAP_TIMEOUT_NS (100 * CLOCK_MS)
+#define QUIESCE_LAUNCH_GAP_NS (5 * CLOCK_MS)
+/* For how long at a time every call is kept out, in the hope that the driver or the GPU empties. */
+#define QUIESCE_CLOSING_NS CLOCK_MS
 
-/* Waits a little, holding nothing, for a gap in the program's launches. It has then most likely
- * begun to wait for the GPU, and so will not be held while the queue drains. */
+/* Waits up to two brief waits, holding nothing, for a gap in the program's launches. It has then
+ * most likely begun to wait for the GPU, and so will not be held while the queue drains. */
 void quiesce_await_launch_gap(const struct sampler *sampler);
 
 /* On RECORD_REFUSAL_NONE the gate is closed, and the caller opens it; otherwise it is open. Only

@@ -1,5 +1,6 @@
 #include "collectors/sampling/session.h"
 
+#include <limits.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -11,14 +12,6 @@
 #include "collectors/totals/skipped_totals.h"
 #include "collectors/totals/stale_samples.h"
 #include "collectors/totals/trace_consumer.h"
-
-#define LOCK_RETRY_NS    (2 * CLOCK_S)
-#define BACKOFF_RESET_NS (120 * CLOCK_S)
-/* Well over the time that CUPTI takes to have a PC sample ready. */
-#define SAMPLES_LAG_NS (100 * CLOCK_MS)
-/* If none comes for two rounds of CUPTI's thread, an idle GPU has no more. */
-#define SAMPLES_QUIET_NS (12 * CLOCK_MS)
-#define SAMPLES_POLL_NS  (2 * CLOCK_MS)
 
 bool session_is_possible(const struct sampler *sampler)
 {
@@ -44,12 +37,12 @@ void session_unlock_all(struct mux *mux)
         unlock(&sampler->session);
 }
 
-/* Returns when to try again. */
+/* Returns when to try again. Failures that are much further apart than any wait do not add up. */
 static uint64_t count_failure(struct session *session)
 {
     uint64_t now_ns = clock_steady_ns();
 
-    if (now_ns > session->failed_ns + BACKOFF_RESET_NS)
+    if (now_ns > session->failed_ns + 4 * backoff_ns(UINT_MAX))
         session->failures = 0;
     session->failed_ns = now_ns;
     return now_ns + backoff_ns(++session->failures);
@@ -64,9 +57,8 @@ void session_release(struct sampler *sampler, struct access access)
     session->record.access = access.state;
     session->why = access.why;
     /* Asking for the lock is free; anything else takes CUPTI a tenth of a second to refuse. */
-    session->retry_ns = access.state == RECORD_ACCESS_OTHER_WARPTOP
-                            ? clock_steady_ns() + LOCK_RETRY_NS
-                            : count_failure(session);
+    session->retry_ns = access.state == RECORD_ACCESS_OTHER_WARPTOP ? clock_steady_ns() + SLICE_NS
+                                                                    : count_failure(session);
 }
 
 bool session_has_pm(const struct sampler *sampler)
@@ -312,7 +304,7 @@ void session_drain(struct sampler *sampler)
         if (fault.result == CUPTI_ERROR_OUT_OF_MEMORY)
             schedule_overflowed(&sampler->schedule);
     }
-    session->undrained_from_ns = MAX(session->undrained_from_ns, clock_wall_ns() - SAMPLES_LAG_NS);
+    session->undrained_from_ns = MAX(session->undrained_from_ns, clock_wall_ns() - PC_LAG_NS);
 }
 
 void session_drain_all(struct sampler *sampler)
@@ -323,10 +315,11 @@ void session_drain_all(struct sampler *sampler)
 
     if (sampler_instrument(sampler) != INSTRUMENT_PC || session->must_restart)
         return;
-    while (now_ns < MIN(latest_ns + SAMPLES_QUIET_NS, began_ns + SAMPLES_LAG_NS)) {
+    /* If none comes for over two rounds of CUPTI's thread, an idle GPU has no more. */
+    while (now_ns < MIN(latest_ns + PC_ROUND_NS * 5 / 2, began_ns + PC_LAG_NS)) {
         uint64_t taken = stalls->added + stalls->dropped;
 
-        clock_sleep_ns(SAMPLES_POLL_NS);
+        clock_sleep_ns(PC_ROUND_NS / 2);
         now_ns = clock_steady_ns();
         session_drain(sampler);
         if (stalls->added + stalls->dropped != taken)

@@ -55,7 +55,7 @@ uint64_t totals_nominal_cost_ns(const struct totals *totals)
 
 void totals_age(struct totals *totals, uint64_t elapsed_ns)
 {
-    double kept = TOTALS_MEMORY_NS / (TOTALS_MEMORY_NS + (double)elapsed_ns);
+    double kept = (double)COVERAGE_RECENT_NS / ((double)COVERAGE_RECENT_NS + (double)elapsed_ns);
 
     TABLE_EACH(row, totals->rows.table)
         row->recent_ns = row->recent_ns < 1 ? 0 : row->recent_ns * kept;

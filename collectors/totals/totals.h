@@ -160,6 +160,6 @@ void totals_add_lost(struct totals *totals, uint64_t records);
 /* Of tracing, as policy/trace_cost.h has it; on the GPU where that is most. */
 uint64_t totals_nominal_cost_ns(const struct totals *totals);
 
-/* Lets rows' recent time, and GPUs' queue times, decay with this time constant. */
-#define TOTALS_MEMORY_NS (3.0 * CLOCK_S)
+/* Lets rows' recent time, and GPUs' queue times, decay with the time constant COVERAGE_RECENT_NS.
+ */
 void totals_age(struct totals *totals, uint64_t elapsed_ns);

@@ -14,7 +14,7 @@
 
 #define SM_COUNT  132
 #define TICK_NS   (100 * CLOCK_MS)
-#define MEMORY_NS (3.0 * CLOCK_S)
+#define MEMORY_NS ((double)COVERAGE_RECENT_NS)
 
 void simulation_init(struct simulation *sim, int sets, const uint64_t *durations_ns, size_t count)
 {

@@ -59,8 +59,8 @@ TEST(a_program_that_is_filling_its_queue_gets_to_finish)
 
 TEST(one_that_never_pauses_is_not_awaited_for_long)
 {
-    assert_in_range(awaited_ns(LONG_QUEUE_NS, UINT64_MAX, true), QUIESCE_LAUNCH_GAP_TIMEOUT_NS,
-                    QUIESCE_LAUNCH_GAP_TIMEOUT_NS + GAP_NS - 1);
+    assert_in_range(awaited_ns(LONG_QUEUE_NS, UINT64_MAX, true), 2 * SCHEDULE_BRIEF_WAIT_NS,
+                    2 * SCHEDULE_BRIEF_WAIT_NS + GAP_NS - 1);
 }
 
 TEST(there_is_no_wait_for_a_short_queue_or_while_the_worker_is_wanted)

@@ -297,20 +297,6 @@ TEST(a_launch_that_finds_its_slice_suspended_gets_a_new_one)
     assert_int_equal(schedule_next(&schedule, &event).action, PLAN_SWITCH);
 }
 
-TEST(while_holds_are_unpaid_only_a_pressing_burst_comes_soon)
-{
-    struct schedule schedule;
-    struct schedule_event event = search_for(&schedule, (struct target){ .kernel_ns = 100 * US });
-
-    schedule_burst_ended(&schedule, event.now_ns - 6 * CLOCK_S, 0);
-    event.is_sparing = true;
-    assert_true(schedule_next(&schedule, &event).burst);
-    event.demands = (struct demands){ 0 };
-    assert_false(schedule_next(&schedule, &event).burst);
-    event.is_sparing = false;
-    assert_true(schedule_next(&schedule, &event).burst);
-}
-
 TEST(an_instrument_that_has_failed_gets_no_slice)
 {
     struct schedule schedule;
@@ -445,7 +431,6 @@ int main(void)
             a_demand_that_no_slice_meets_causes_no_ping_pong_and_gets_little_of_a_core),
         cmocka_unit_test(timeouts_back_off_and_slices_resume_once_the_gpu_is_idle),
         cmocka_unit_test(a_launch_that_finds_its_slice_suspended_gets_a_new_one),
-        cmocka_unit_test(while_holds_are_unpaid_only_a_pressing_burst_comes_soon),
         cmocka_unit_test(an_instrument_that_has_failed_gets_no_slice),
         cmocka_unit_test(a_burst_that_resumed_its_slice_stays_due_while_it_waits_for_its_kernel),
         cmocka_unit_test(bursts_grow_for_a_kernel_that_they_miss_as_far_as_it_stays_resolved),
