@@ -128,7 +128,7 @@ static void add_activities(struct totals *totals, const struct profile *profile)
     for (size_t i = 0; i < profile->kernel_count; i++)
         timed_ns += timed_ns_of(&profile->kernels[i]);
     for (size_t i = 0; i < profile->activity_count; i++) {
-        struct job_activity whole = job_activity_extrapolated(&profile->activities[i]);
+        struct job_activity whole = job_activity_extrapolated(profile, &profile->activities[i]);
 
         running_ns += (double)profile->activities[i].kernel_ns;
         totals->copy_ns += (double)whole.copy_only_ns;
@@ -151,7 +151,7 @@ static void find_span(struct totals *totals, const struct profile *profile)
 
     for (size_t i = 0; i < profile->activity_count; i++) {
         const struct job_activity *activity = &profile->activities[i];
-        double gaps_ns = (double)job_activity_extrapolated(activity).long_gap_ns;
+        double gaps_ns = (double)job_activity_extrapolated(profile, activity).long_gap_ns;
         double held_ns = fmin(fmax((double)activity->held_ns, 0), gaps_ns);
 
         if (!activity->span_ns)

@@ -258,7 +258,7 @@ static const char *name_sites(const struct subject *subject, const struct sites 
 static uint64_t exposed_ns_of(const struct subject *subject, const struct sites *waits)
 {
     uint64_t exposed_ns = waits->sum.idle_ns;
-    uint64_t tracing_ns = job_measured_tracing_ns(subject->profile, subject->process);
+    uint64_t tracing_ns = job_tracing_ns(subject->profile, subject->process);
     uint64_t others_ns =
         subject->steady.short_gap_ns - MIN(exposed_ns, subject->steady.short_gap_ns);
 
@@ -348,8 +348,8 @@ static struct subject *make_subjects(struct profile *profile)
             host_sum(subject->steady.copy_only_ns, activity->copy_only_ns);
         subject->steady.short_gap_ns =
             host_sum(subject->steady.short_gap_ns, activity->short_gap_ns);
-        subject->whole_kernel_ns =
-            host_sum(subject->whole_kernel_ns, job_activity_extrapolated(activity).kernel_ns);
+        subject->whole_kernel_ns = host_sum(subject->whole_kernel_ns,
+                                            job_activity_extrapolated(profile, activity).kernel_ns);
         subject->fetches += (double)activity->copies[RECORD_COPY_TO_HOST].count;
     }
     for (size_t i = 0; i < profile->kernel_count; i++) {
@@ -374,7 +374,7 @@ static struct subject *make_subjects(struct profile *profile)
         subjects[i].profile = profile;
         subjects[i].process = i;
         steady->span_ns -= MIN(profile->processes[i].startup_ns, steady->span_ns);
-        steady->span_ns -= MIN(job_measured_tracing_ns(profile, i), steady->span_ns);
+        steady->span_ns -= MIN(job_tracing_ns(profile, i), steady->span_ns);
         steady->span_ns = MAX(steady->span_ns, steady->kernel_ns);
     }
     return subjects;

@@ -78,7 +78,7 @@ void overview_init(struct overview *overview, const struct profile *profile)
     kernel_sums_init(&overview->sums, profile);
     overview->ranks = ranks_compare(profile, &overview->sums);
     for (size_t i = 0; i < profile->activity_count; i++) {
-        struct job_activity whole = job_activity_extrapolated(&profile->activities[i]);
+        struct job_activity whole = job_activity_extrapolated(profile, &profile->activities[i]);
 
         add_activity(&overview->activity, &whole);
         overview->untraced_ns += profile->activities[i].untraced_ns;

@@ -18,7 +18,7 @@ struct tally {
     const struct job_activity *activity;
     struct job_activity whole; /* that, extrapolated */
     double active_ns;  /* of the whole; long gaps are the program's other work, or warptop's */
-    double tracing_ns; /* as measured; or 0 */
+    double tracing_ns; /* as measured, or nominal */
     double exposed_ns; /* the idle time that a finding puts down to waits or allocation */
     double launches;
     double graph_launches;
@@ -45,6 +45,7 @@ static double active_ns(const struct job_activity *activity)
 static uint64_t launch_bound(const struct tally *tally, struct finding *finding)
 {
     const struct job_activity *traced = tally->activity;
+    bool is_measured = tally->profile->processes[traced->process].tracing_measured;
     /* All of the trace's cost is taken to be in the gaps, though some is in the kernels. */
     double gap_ns = (double)traced->short_gap_ns - tally->tracing_ns - tally->exposed_ns;
     double gap_pct = 100 * gap_ns / fmax(active_ns(traced) - tally->tracing_ns, 1);
@@ -59,7 +60,8 @@ static uint64_t launch_bound(const struct tally *tally, struct finding *finding)
         "Kernels average %s, and the gaps between them are %s of the active time%s. The most "
         "launched is %s, %s times.",
         text_figure(mean_ns, METRIC_UNIT_NS).text, rule_pct(gap_pct).text,
-        tally->tracing_ns > 0 ? ", without the measured cost of tracing" : "; tracing widens them",
+        is_measured ? ", without the measured cost of tracing"
+                    : "; tracing widens them, by an amount that was not measured",
         tally->profile->functions[tally->most_launched->function].label,
         text_count(tally->most_launched->launches).text);
     finding->advice =
@@ -70,8 +72,12 @@ static uint64_t launch_bound(const struct tally *tally, struct finding *finding)
     finding->check = "The GPU should be busy for more of the time. Time the whole "
                      "program, without warptop.";
     host_rules_place(tally->profile, tally->activity->process, HOST_RULES_LAUNCHES, finding);
-    return (uint64_t)fmin(
-        gap_ns * ((double)tally->whole.kernel_ns / (double)MAX(traced->kernel_ns, 1)), 0x1p62);
+
+    double stake_ns = gap_ns * ((double)tally->whole.kernel_ns / (double)MAX(traced->kernel_ns, 1));
+    /* The true cost can be several times the nominal one, and so all of the gain. */
+    if (is_measured || tally->tracing_ns == 0)
+        speedup_of_program(&tally->whole, stake_ns, finding);
+    return (uint64_t)fmin(stake_ns, 0x1p62);
 }
 
 static uint64_t copy_bound(const struct tally *tally, struct finding *finding)
@@ -110,6 +116,7 @@ static uint64_t copy_bound(const struct tally *tally, struct finding *finding)
                    : "use cudaMemcpyAsync on a second stream, so that it overlaps the kernels");
     finding->check = "The time with only copies running should fall. Time the whole program.";
     host_rules_place(tally->profile, activity->process, HOST_RULES_COPIES, finding);
+    speedup_of_program(activity, exposed_ns, finding);
     return (uint64_t)fmin(exposed_ns, 0x1p62);
 }
 
@@ -138,8 +145,8 @@ static struct tally *count_launches(struct profile *profile)
 
     for (size_t i = 0; i < count; i++) {
         const struct job_activity *activity = &profile->activities[i];
-        struct job_activity whole = job_activity_extrapolated(activity);
-        uint64_t tracing_ns = job_measured_tracing_ns(profile, activity->process);
+        struct job_activity whole = job_activity_extrapolated(profile, activity);
+        uint64_t tracing_ns = job_tracing_ns(profile, activity->process);
 
         whole.span_ns -= MIN(tracing_ns, whole.span_ns);
         tallies[i] = (struct tally){ profile, activity, whole, active_ns(&whole),
@@ -181,7 +188,6 @@ void program_rules_apply(struct profile *profile, struct finding **list, size_t 
             struct finding finding = { .id = program_rules[rule].id, .is_problem = true };
 
             finding.stake_ns = program_rules[rule].test(&tallies[i], &finding);
-            speedup_of_program(&tallies[i].whole, (double)finding.stake_ns, &finding);
             if (finding.stake_ns > worst.stake_ns)
                 worst = finding;
         }

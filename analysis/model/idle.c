@@ -41,7 +41,8 @@ static void add_activities(struct idle_causes *idle, const struct profile *profi
     struct idle_causes whole = { 0 };
 
     for (size_t i = 0; i < profile->activity_count; i++) {
-        struct job_activity extrapolated = job_activity_extrapolated(&profile->activities[i]);
+        struct job_activity extrapolated =
+            job_activity_extrapolated(profile, &profile->activities[i]);
 
         add_activity(idle, &profile->activities[i]);
         add_activity(&whole, &extrapolated);

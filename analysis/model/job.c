@@ -59,11 +59,9 @@ struct job_tracing job_tracing(const struct profile *profile)
     return tracing;
 }
 
-uint64_t job_measured_tracing_ns(const struct profile *profile, size_t process)
+uint64_t job_tracing_ns(const struct profile *profile, size_t process)
 {
-    return process < profile->process_count && profile->processes[process].tracing_measured
-               ? profile->processes[process].tracing_ns
-               : 0;
+    return process < profile->process_count ? profile->processes[process].tracing_ns : 0;
 }
 
 bool job_is_partly_traced(const struct profile *profile)
@@ -104,14 +102,19 @@ static void move_time(uint64_t *from_ns, uint64_t *to_ns, double wanted_ns)
 }
 
 /* The traced time holds all of start-up, so it is no fair sample of the rest. Counted launches are:
- * they bring their kernels' time and their gaps, and what is left was idle. */
-struct job_activity job_activity_extrapolated(const struct job_activity *activity)
+ * they bring their kernels' time and their gaps, less what tracing added to those, and what is left
+ * was idle. */
+struct job_activity job_activity_extrapolated(const struct profile *profile,
+                                              const struct job_activity *activity)
 {
     struct job_activity whole = *activity;
     double kernel_ns = (double)activity->untraced_kernel_ns;
     double copy_ns = (double)activity->untraced_copy_ns;
+    uint64_t gap_ns = activity->short_gap_ns;
 
-    if (!activity->untraced_kernel_ns) {
+    if (activity->untraced_kernel_ns) {
+        gap_ns -= MIN(job_tracing_ns(profile, activity->process), gap_ns);
+    } else {
         double traced_ns = (double)activity->span_ns - (double)activity->untraced_ns;
         double times = (double)activity->untraced_ns / MAX(traced_ns, 1);
 
@@ -121,7 +124,7 @@ struct job_activity job_activity_extrapolated(const struct job_activity *activit
     move_time(&whole.untraced_ns, &whole.kernel_ns, kernel_ns);
     move_time(&whole.untraced_ns, &whole.copy_only_ns, copy_ns);
     move_time(&whole.untraced_ns, &whole.short_gap_ns,
-              (double)activity->short_gap_ns * kernel_ns / (double)MAX(activity->kernel_ns, 1));
+              (double)gap_ns * kernel_ns / (double)MAX(activity->kernel_ns, 1));
     whole.long_gap_ns += whole.untraced_ns;
     whole.untraced_ns = whole.untraced_kernel_ns = whole.untraced_copy_ns = 0;
     return whole;

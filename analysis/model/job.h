@@ -15,8 +15,8 @@ struct job_tracing {
     bool may_be_notable; /* in a process where it was not measured */
 } job_tracing(const struct profile *profile);
 
-/* What a process's tracing was measured to take, or 0. */
-uint64_t job_measured_tracing_ns(const struct profile *profile, size_t process);
+/* What a process's tracing took: as measured, or else nominally. */
+uint64_t job_tracing_ns(const struct profile *profile, size_t process);
 
 /* Whether the trace of any process was paused, and the least share of its time that any was traced
  * for. */
@@ -30,7 +30,8 @@ uint64_t job_ranged_kernel_ns(const struct profile *profile);
 void job_share_add(struct job_share *sum, const struct job_share *more);
 
 /* The activity with its untraced time shared among the other parts. untraced_ns is then 0. */
-struct job_activity job_activity_extrapolated(const struct job_activity *activity);
+struct job_activity job_activity_extrapolated(const struct profile *profile,
+                                              const struct job_activity *activity);
 
 /* Whether the count of a row's launches is an estimate, or that of any row. */
 bool job_count_is_estimated(const struct profile_kernel *kernel);

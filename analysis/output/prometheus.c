@@ -180,7 +180,7 @@ static void write_job(struct page *page)
     if (!profile->activity_count)
         return;
     for (size_t i = 0; i < profile->activity_count; i++) {
-        struct job_activity activity = job_activity_extrapolated(&profile->activities[i]);
+        struct job_activity activity = job_activity_extrapolated(profile, &profile->activities[i]);
 
         copy_only_ns += (double)activity.copy_only_ns;
         idle_ns += (double)activity.short_gap_ns + (double)activity.long_gap_ns;

@@ -40,6 +40,11 @@ def test_idle_time_within_pauses_is_not_missed(run, text):
     assert "nothing to run for about 50% of that time" in text()
 
 
+def test_the_gaps_that_tracing_adds_do_not_displace_idle_time_in_pauses(run, text):
+    partly(run, paused_ns=18 * S, idle_ns=S, short_ns=S, tracing_ns=S)
+    assert "kernels 48%, launch gaps 5%, idle 48% (extrapolated)" in text()
+
+
 def test_a_gap_in_every_step_has_the_stake_of_the_whole_run(run, report):
     before = partly(run, paused_ns=18 * S, idle_ns=S)
     after = run.host_call("cuMemcpyHtoD_v2", "copy", 1000, LOOP, host_ns=S)
@@ -68,6 +73,17 @@ def test_copies_that_run_alone_are_found(run, report):
 def test_launch_gaps_are_judged_without_the_cost_of_tracing(run, report, tracing_ms, expected):
     paused_ns = 9 * (2 * S - tracing_ms * MS)
     partly(run, paused_ns, short_ns=S, each_ns=2 * US, tracing_ns=tracing_ms * MS)
+    assert found(report()) == expected
+
+
+@pytest.mark.parametrize(
+    ("nominal_ms", "expected"),
+    [(200, [("launch-bound", None, 800 * MS)]), (700, [])],
+)
+def test_a_cost_that_is_not_measured_is_never_promised_as_a_gain(run, report, nominal_ms, expected):
+    run.kernel("k", launches=100_000, mean_ns=10 * US)
+    run.activity(2 * S, S, short_gap_ns=S, held_ns=0)
+    run.status(2, tracing_ns=nominal_ms * MS)
     assert found(report()) == expected
 
 

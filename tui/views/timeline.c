@@ -100,6 +100,7 @@ static void draw_totals(const struct profile *profile, const struct job_activity
 {
     static const enum style styles[JOB_PHRASE_PARTS] = { STYLE_TIME, STYLE_MEMORY, STYLE_STALL,
                                                          STYLE_STALL, STYLE_FAINT };
+    const struct job_activity whole = job_activity_extrapolated(profile, activity);
     int parts = 0;
     char *owner = job_phrase_owner(profile, activity);
 
@@ -113,7 +114,7 @@ static void draw_totals(const struct profile *profile, const struct job_activity
         line_at(rect_inset(rect_take_top(area, activity->span_ns > 0), 1, 0), 0);
     int spare = line_room(&line);
     for (size_t i = 0; i < JOB_PHRASE_PARTS; i++) {
-        const char *title = job_phrase_part(activity, i).title;
+        const char *title = job_phrase_part(&whole, i).title;
 
         parts += title != NULL;
         spare -= title ? line_cells(title) + (int)sizeof "  100% " : 0;
@@ -121,7 +122,7 @@ static void draw_totals(const struct profile *profile, const struct job_activity
 
     int bar_cells = parts && spare >= 4 * parts ? spare / parts : 0;
     for (size_t i = 0; i < JOB_PHRASE_PARTS; i++) {
-        struct job_phrase_part part = job_phrase_part(activity, i);
+        struct job_phrase_part part = job_phrase_part(&whole, i);
 
         if (!part.title)
             continue;

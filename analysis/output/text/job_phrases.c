@@ -67,9 +67,8 @@ struct phrase job_phrase_copies(const struct record_copies *copies)
                          pageable.text);
 }
 
-struct job_phrase_part job_phrase_part(const struct job_activity *traced, size_t index)
+struct job_phrase_part job_phrase_part(const struct job_activity *activity, size_t index)
 {
-    const struct job_activity whole = job_activity_extrapolated(traced), *activity = &whole;
     uint64_t held_ns = MIN((uint64_t)MAX(activity->held_ns, 0), activity->long_gap_ns);
     const struct {
         const char *title;

@@ -20,13 +20,13 @@ char *job_phrase_owner(const struct profile *profile, const struct job_activity 
 /* "1.2 GB in 50 ms, 24 GB/s, 100% pageable" */
 struct phrase job_phrase_copies(const struct record_copies *copies);
 
-/* The parts of an activity's span. Untraced time is shared among them, and that for held time has
- * no title if there is none. */
+/* The parts of an extrapolated activity's span. That for held time has no title if there is none.
+ */
 #define JOB_PHRASE_PARTS 5
 struct job_phrase_part {
     const char *title;
     double pct;
-} job_phrase_part(const struct job_activity *traced, size_t index);
+} job_phrase_part(const struct job_activity *activity, size_t index);
 
 /* A range's name or path, and its domain if it has one: "step (NCCL)". */
 char *job_phrase_range(const struct job_range *range, const char *name);

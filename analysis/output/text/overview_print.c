@@ -175,11 +175,12 @@ void overview_add_spans(struct doc *doc, const struct overview *overview, bool w
     }
     for (size_t i = 0; i < profile->activity_count; i++) {
         const struct job_activity *activity = &profile->activities[i];
+        const struct job_activity whole = job_activity_extrapolated(profile, activity);
         bool straggles = straggler && straggler->process == activity->process &&
                          straggler->device == activity->device;
 
         if (singly ? activity->span_ns || with_copies : straggles)
-            add_span(doc, doc_keep(doc, job_phrase_owner(profile, activity)), activity, 1,
+            add_span(doc, doc_keep(doc, job_phrase_owner(profile, activity)), &whole, 1,
                      activity->untraced_ns);
         if (singly && with_copies)
             add_copies(doc, activity, "");
