@@ -14,6 +14,7 @@
 #define HELD_FREE_NS (15 * CLOCK_S)
 
 #define PAUSES_PER_DOUBLING 2
+#define WATCHED_PERIOD_NS   (DUTY_CYCLE_PERIOD_NS / 2)
 
 void duty_cycle_init(struct duty_cycle *duty, double budget_pct, uint64_t grace_ns, uint64_t now_ns)
 {
@@ -78,10 +79,13 @@ bool duty_cycle_owes_held_time(const struct duty_cycle *duty)
  * first measurement of the cost. */
 void duty_cycle_paused(struct duty_cycle *duty, uint64_t now_ns, uint64_t wall_ns)
 {
-    uint64_t period_ns = DUTY_CYCLE_FIRST_PERIOD_NS << duty->pauses / PAUSES_PER_DOUBLING;
+    uint64_t longest_ns =
+        now_ns < duty->watched_until_ns ? WATCHED_PERIOD_NS : DUTY_CYCLE_PERIOD_NS;
+    uint64_t period_ns =
+        MIN(DUTY_CYCLE_FIRST_PERIOD_NS << duty->pauses / PAUSES_PER_DOUBLING, longest_ns);
     uint64_t rest_ns = period_ns - (wall_ns + DUTY_CYCLE_SHORTEST_PAUSE_NS) % period_ns;
 
-    duty->pauses += period_ns < DUTY_CYCLE_PERIOD_NS;
+    duty->pauses += period_ns < longest_ns;
     duty->is_paused = true;
     duty->resume_ns = now_ns + DUTY_CYCLE_SHORTEST_PAUSE_NS + rest_ns;
     duty->timeouts = 0;
@@ -102,4 +106,12 @@ void duty_cycle_timed_out(struct duty_cycle *duty, uint64_t now_ns)
 void duty_cycle_hurry(struct duty_cycle *duty)
 {
     duty->pauses = 0;
+}
+
+bool duty_cycle_watch(struct duty_cycle *duty, uint64_t for_ns)
+{
+    bool was_watched = duty->updated_ns < duty->watched_until_ns;
+
+    duty->watched_until_ns = duty->updated_ns + for_ns;
+    return was_watched;
 }

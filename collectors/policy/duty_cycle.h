@@ -23,6 +23,7 @@ struct duty_cycle {
     uint64_t began_ns, updated_ns;
     uint64_t not_before_ns; /* for the next pause */
     uint64_t resume_ns;     /* when this pause is to end */
+    uint64_t watched_until_ns;
     struct budget search;
     unsigned pauses;   /* since periods were last made short */
     unsigned timeouts; /* in a row */
@@ -56,3 +57,7 @@ void duty_cycle_timed_out(struct duty_cycle *duty, uint64_t now_ns);
 
 /* Someone is looking, so the next pauses are short. */
 void duty_cycle_hurry(struct duty_cycle *duty);
+
+/* For so long, periods grow only to 4.3 s, so that the screen's window of 5 s always holds a traced
+ * span. Returns whether that was so already. */
+bool duty_cycle_watch(struct duty_cycle *duty, uint64_t for_ns);

@@ -14,6 +14,9 @@ enum record_request_kind {
     RECORD_REQUEST_ZERO,      /* all so far was warm-up: leave it out. It names no row */
 };
 
+/* A viewer repeats RECORD_REQUEST_FOCUS this often while its selection stays. */
+#define RECORD_REQUEST_REPEAT_S 20
+
 struct record_request {
     uint32_t kind;
     uint32_t row;

@@ -43,7 +43,8 @@ void mux_request(struct mux *mux, const struct record_request *request)
         mux->wants_zero = mux->hooks->first_launch_ns != 0;
     if (request->kind == RECORD_REQUEST_ZERO || !gpu || mux->gate->abandoned)
         return;
-    trace_throttle_hurry(mux);
+    trace_throttle_hurry(mux, request->kind == RECORD_REQUEST_FOCUS &&
+                                  row == sampler_of(mux, gpu)->focus);
     if (request->kind == RECORD_REQUEST_EXACT)
         exact_request(row);
     else if (request->kind == RECORD_REQUEST_FOCUS)

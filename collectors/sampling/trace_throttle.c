@@ -1,6 +1,7 @@
 #include "collectors/sampling/trace_throttle.h"
 
 #include "collectors/cupti/pc.h"
+#include "collectors/record/request.h"
 #include "collectors/sampling/bursts.h"
 #include "collectors/sampling/exact.h"
 #include "collectors/sampling/session.h"
@@ -12,6 +13,8 @@
 #define PATIENCE_NS CLOCK_S
 /* A span with more of its time held says little about the trace. */
 #define MOST_HELD_SHARE 0.1
+/* A viewer that has been silent for so long has left. */
+#define WATCHED_NS (CLOCK_S * 2 * RECORD_REQUEST_REPEAT_S)
 
 /* By NVIDIA's release notes, an earlier CUPTI may deadlock as the kernel trace is disabled. That is
  * risked only for whoever asks. */
@@ -241,8 +244,10 @@ bool trace_throttle_interrupt(struct mux *mux)
     return !throttle->duty.is_paused;
 }
 
-void trace_throttle_hurry(struct mux *mux)
+void trace_throttle_hurry(struct mux *mux, bool is_repeated)
 {
+    if (duty_cycle_watch(&mux->throttle.duty, WATCHED_NS) && is_repeated)
+        return;
     duty_cycle_hurry(&mux->throttle.duty);
     trace_throttle_interrupt(mux);
 }

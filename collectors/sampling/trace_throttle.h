@@ -17,5 +17,6 @@ bool trace_throttle_allows_sampling(const struct sampler *sampler);
 /* Has the trace on from now, for a while. False if it stays paused. */
 bool trace_throttle_interrupt(struct mux *mux);
 
-/* The same for a viewer, which also gets short pauses for a while. */
-void trace_throttle_hurry(struct mux *mux);
+/* The same for a viewer, which also gets short pauses for a while. A request that is only repeated
+ * keeps them from growing long. */
+void trace_throttle_hurry(struct mux *mux, bool is_repeated);

@@ -167,6 +167,20 @@ static void pauses_are_short_at_first_and_after_a_hurry(void **state)
     }
 }
 
+static void pauses_stay_under_five_seconds_for_as_long_as_it_is_watched(void **state)
+{
+    struct run run = start(0.1, 0);
+
+    (void)state;
+    steady_cost_pct(&run, 90);
+    assert_false(duty_cycle_watch(&run.duty, 700 * CLOCK_S));
+    assert_true(duty_cycle_watch(&run.duty, 700 * CLOCK_S));
+    steady_cost_pct(&run, 90);
+    assert_in_range(run.pauses, 139, 140);
+    steady_cost_pct(&run, 90);
+    assert_in_range(run.pauses, 69, 70);
+}
+
 static void ranks_that_start_apart_come_to_trace_together(void **state)
 {
     struct run early = start(0.5, 0), late = start(0.5, 0);
@@ -206,6 +220,7 @@ int main(void)
         cmocka_unit_test(holds_never_pause_a_cheap_trace),
         cmocka_unit_test(a_search_that_never_ends_is_bounded),
         cmocka_unit_test(pauses_are_short_at_first_and_after_a_hurry),
+        cmocka_unit_test(pauses_stay_under_five_seconds_for_as_long_as_it_is_watched),
         cmocka_unit_test(ranks_that_start_apart_come_to_trace_together),
         cmocka_unit_test(timeouts_put_the_next_try_off_ever_longer),
     };

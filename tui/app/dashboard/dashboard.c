@@ -29,7 +29,7 @@ struct prefetch {
     double ahead_ms;
     uint64_t kernel;
     double since_ms;
-    bool told;
+    double tell_ms; /* when the collector is next to hear of it */
 };
 
 struct loop {
@@ -137,11 +137,11 @@ static void follow_selection(struct screen *screen, const struct profile_kernel 
     if (kernel->id != prefetch->kernel || prefetch->since_ms == 0) {
         prefetch->kernel = kernel->id;
         prefetch->since_ms = now_ms;
-        prefetch->told = false;
+        prefetch->tell_ms = now_ms + DWELL_MS;
     }
-    if (!prefetch->told && now_ms - prefetch->since_ms >= DWELL_MS && screen_is_live(screen)) {
+    if (now_ms >= prefetch->tell_ms && screen_is_live(screen)) {
         feed_request(screen->subject.feed, kernel, RECORD_REQUEST_FOCUS, &ignored);
-        prefetch->told = true;
+        prefetch->tell_ms = now_ms + 1000 * RECORD_REQUEST_REPEAT_S;
     }
 }
 
