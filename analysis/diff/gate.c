@@ -25,20 +25,25 @@ static bool rose(const struct timing_change *time, double limit_pct)
     return time->verdict == TIMING_SLOWER && time->pct > limit_pct;
 }
 
-/* Past the limit and within the noise, by more than any two runs differ. */
-static bool is_undecided(const struct timing_change *time, double limit_pct)
-{
-    struct timing exact = { .launches = 1, .mean_ns = time->old.mean_ns };
-
-    return time->verdict == TIMING_SAME && time->pct > limit_pct &&
-           time->pct > timing_judge(exact, exact).noise_pct;
-}
-
 /* A job's ranks each have a row for one kernel, so the share is of one process's time. */
 static bool has_weight(const struct diff *diff, double total_ns)
 {
     return total_ns * fmax((double)diff->new->process_count, 1) >=
            LEAST_SHARE * diff->new_totals.kernel_ns;
+}
+
+/* Within the noise, but past the limit by more than any two runs differ; or so much could hide in
+ * the untraced launches of a row that matters. */
+static bool is_undecided(const struct diff *diff, const struct diff_row *row, double limit_pct)
+{
+    const struct timing_change *time = &row->time;
+    struct timing exact = { .launches = 1, .mean_ns = time->old.mean_ns };
+
+    if (time->verdict != TIMING_SAME)
+        return false;
+
+    double unseen_pct = has_weight(diff, (double)row->new->total_ns) ? timing_unseen_pct(time) : 0;
+    return fmax(time->pct, unseen_pct) > fmax(limit_pct, timing_judge(exact, exact).noise_pct);
 }
 
 /* A small row counts if its function has the weight, and rose as a whole. */
@@ -125,7 +130,7 @@ struct gate gate_judge(const struct diff *diff, double limit_pct)
             gate.slower++;
         else
             gate.outweighed += row_rose(diff, row, limit_pct);
-        if (is_undecided(&row->time, limit_pct)) {
+        if (is_undecided(diff, row, limit_pct)) {
             gate.undecided++;
             undecided_ns += old_ns;
         } else if (row->time.verdict != TIMING_UNKNOWN) {

@@ -21,7 +21,7 @@ struct gate {
 
     size_t slower;     /* rows that fail it */
     size_t outweighed; /* rows that would, had the whole run not gained more than the limit */
-    size_t undecided;  /* rows past the limit, but within their noise */
+    size_t undecided;  /* rows that may be past the limit, within their noise */
     size_t judged;
     double judged_pct; /* their share of the old run's time */
 };

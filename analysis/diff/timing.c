@@ -148,6 +148,7 @@ static struct timing timing_from(const struct profile_kernel *kernel, struct mom
 {
     struct moments all = moments_of(kernel);
     double untraced = (double)kernel->untraced_launches;
+    double unseen_ns = (double)kernel->untraced_error_ns / (all.count + untraced);
     double error_ns =
         fmax(likely_stddev(kept) / sqrt(kept.count), drift_ns(kernel) / sqrt(MOST_OBSERVATIONS));
 
@@ -156,7 +157,8 @@ static struct timing timing_from(const struct profile_kernel *kernel, struct mom
         .outliers = (unsigned)((double)kernel->timed_launches - kept.count),
         .mean_ns = kept.mean_ns + (all.mean_ns - kept.mean_ns) * untraced / (all.count + untraced),
         .stddev_ns = stddev_of(kept),
-        .error_ns = hypot(error_ns, untraced_error_ns(kernel)),
+        .error_ns = hypot(hypot(error_ns, unseen_ns), untraced_error_ns(kernel)),
+        .unseen_ns = unseen_ns,
     };
 }
 
@@ -201,6 +203,12 @@ static struct timing_change judge(struct timing old, struct timing new, double e
 double timing_error_within(double bound_ns)
 {
     return bound_ns / STANDARD_ERRORS;
+}
+
+double timing_unseen_pct(const struct timing_change *change)
+{
+    return 100 * STANDARD_ERRORS * hypot(change->old.unseen_ns, change->new.unseen_ns) /
+           change->old.mean_ns;
 }
 
 struct timing_change timing_judge(struct timing old, struct timing new)

@@ -13,7 +13,8 @@ struct timing {
     unsigned outliers; /* a cold first launch and the slowest, where they stand far from the rest */
     double mean_ns;    /* these leave the outliers out */
     double stddev_ns;
-    double error_ns; /* the standard error of mean_ns */
+    double error_ns;  /* the standard error of mean_ns */
+    double unseen_ns; /* the part of that which comes of its traced spans differing, or being few */
 };
 
 enum timing_verdict {
@@ -42,6 +43,9 @@ struct timing timing_whole(const struct profile_kernel *kernel);
 
 /* The standard error under which a change of up to bound_ns is noise. */
 double timing_error_within(double bound_ns);
+
+/* How large a change could hide in the launches that went untraced. */
+double timing_unseen_pct(const struct timing_change *change);
 
 struct timing_change timing_judge(struct timing old, struct timing new);
 

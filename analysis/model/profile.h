@@ -138,7 +138,8 @@ struct profile_kernel {
     uint64_t untraced_launches;   /* with any, total_ns and the mean are estimates */
     uint64_t counted_launches;    /* of those; with any others, so is launches */
     uint64_t total_ns; /* of the timed launches, and of captured and untraced ones at their mean */
-    uint64_t untraced_ns; /* the untraced launches' part of that */
+    uint64_t untraced_ns;       /* the untraced launches' part of that */
+    uint64_t untraced_error_ns; /* its standard error */
     uint64_t min_ns;
     uint64_t max_ns;
     uint64_t last_end_ns; /* 0 in a snapshot */

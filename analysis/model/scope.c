@@ -166,6 +166,7 @@ static void drop_untraced(const struct profile *whole, struct profile_kernel *ke
     kernel->graph_launches = MIN(kernel->graph_launches, kernel->launches);
     kernel->total_ns -= MIN(kernel->untraced_ns, kernel->total_ns);
     kernel->untraced_launches = kernel->counted_launches = kernel->untraced_ns = 0;
+    kernel->untraced_error_ns = 0;
     if (whole->untraced_kernel_ns && traced_ns)
         kernel->metrics[METRIC_TIME_PCT].value = 100 * (double)kernel->total_ns / (double)traced_ns;
 }
@@ -183,6 +184,9 @@ static void cut_down(uint64_t whole_ns, struct job_share part, const char *why_m
     kernel->total_ns = part.total_ns;
     kernel->graph_launches = all_in_graphs ? part.launches : 0;
     kernel->counted_launches = job_count_is_estimated(kernel) ? 0 : untraced;
+    kernel->untraced_error_ns =
+        (uint64_t)((double)kernel->untraced_error_ns *
+                   fmin((double)untraced / (double)MAX(kernel->untraced_launches, 1), 1));
     kernel->untraced_launches = untraced;
     kernel->untraced_ns = MIN(part.untraced_ns, part.total_ns);
     if (all_timed || kernel->timed_launches > part.launches - untraced)

@@ -196,7 +196,8 @@ static bool is_sound_row(const struct record_row *row)
 {
     if (row->history_slots > RECORD_HISTORY_SLOTS || row->timed_launches > row->launches ||
         !is_count(row->launches) || !is_count(row->total_ns) || !is_count(row->untraced_launches) ||
-        !is_count(row->untraced_ns) || row->untraced_graph_launches > row->untraced_launches ||
+        !is_count(row->untraced_ns) || !is_count(row->untraced_error_ns) ||
+        row->untraced_graph_launches > row->untraced_launches ||
         row->counted_launches > row->untraced_launches || !is_amount(row->squared_deviations_ns2))
         return false;
     for (uint32_t slot = 0; slot < row->history_slots; slot++) {

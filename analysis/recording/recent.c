@@ -128,6 +128,8 @@ struct recent_row recent_row_since(const struct recent_row *now, const struct re
         recent_count_since(row->untraced_graph_launches, then->row.untraced_graph_launches);
     row->counted_launches = recent_count_since(row->counted_launches, then->row.counted_launches);
     row->untraced_ns = recent_count_since(row->untraced_ns, then->row.untraced_ns);
+    row->untraced_error_ns =
+        recent_count_since(row->untraced_error_ns, then->row.untraced_error_ns);
     row->squared_deviations_ns2 = deviations_since(&now->row, &then->row, row);
     for (size_t i = 0; i < RECORD_COUNTER_COUNT; i++) {
         if (!(replaced >> i & 1))

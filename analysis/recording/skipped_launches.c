@@ -5,7 +5,7 @@
 
 double skipped_launches_scale(const struct process_state *state)
 {
-    double estimated_ns = 0, traced_ns = 0, busy_ns = 0, devices = 0;
+    double estimated_ns = 0, traced_ns = 0, busy_ns = 0, room_ns = 0;
 
     for (size_t id = 0; state->status.untraced_ns && id < state->row_count; id++) {
         estimated_ns += (double)state->rows[id].totals.row.untraced_ns;
@@ -14,16 +14,17 @@ double skipped_launches_scale(const struct process_state *state)
     for (size_t ordinal = 0; ordinal < RECORD_MAX_DEVICES; ordinal++) {
         const struct process_device *device = state->devices[ordinal];
 
+        /* Work that is queued as a pause ends runs on, until the first traced kernel. */
         if (device && device->activity.kernel_ns) {
             busy_ns += (double)device->activity.kernel_ns;
-            devices++;
+            room_ns += (double)MAX(state->status.untraced_ns, device->activity.untraced_ns);
         }
     }
     if (estimated_ns == 0 || busy_ns == 0)
         return 1;
 
-    double side_by_side = devices * fmax(traced_ns / busy_ns, 1);
-    return fmin(side_by_side * (double)state->status.untraced_ns / estimated_ns, 1);
+    double side_by_side = fmax(traced_ns / busy_ns, 1);
+    return fmin(side_by_side * room_ns / estimated_ns, 1);
 }
 
 uint64_t skipped_launches_busy_ns(const struct process_state *state, size_t ordinal)
@@ -75,6 +76,7 @@ void skipped_launches_add(const struct record_row *row, double scale, const stru
     kernel->untraced_launches = row->untraced_launches;
     kernel->counted_launches = MIN(row->counted_launches, row->untraced_launches);
     kernel->untraced_ns = row->untraced_ns;
+    kernel->untraced_error_ns = row->untraced_error_ns;
     kernel->launches += row->untraced_launches;
     kernel->graph_launches += row->untraced_graph_launches;
     kernel->total_ns += row->untraced_ns;

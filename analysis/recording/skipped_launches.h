@@ -4,7 +4,7 @@
 #include "analysis/model/profile.h"
 #include "analysis/recording/process_state.h"
 
-/* At most 1: what brings a process's estimates within the time that its trace was paused. Tracing
+/* At most 1: what brings a process's estimates within the time that its GPUs ran untraced. Tracing
  * lengthens very short kernels, so their traced means can add up to more. */
 double skipped_launches_scale(const struct process_state *state);
 

@@ -97,6 +97,7 @@ void varying_grids_add(struct recent_row *sum, const struct recent_row *more)
     add_count(&row->untraced_graph_launches, more->row.untraced_graph_launches);
     add_count(&row->counted_launches, more->row.counted_launches);
     add_count(&row->untraced_ns, more->row.untraced_ns);
+    add_count(&row->untraced_error_ns, more->row.untraced_error_ns);
     sum->counters.sampled_ns = MAX(sum->counters.sampled_ns, more->counters.sampled_ns);
     for (size_t i = 0; i < RECORD_COUNTER_COUNT; i++) {
         add_sum(&sum->counters.sums[i].clean, &more->counters.sums[i].clean);

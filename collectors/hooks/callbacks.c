@@ -251,7 +251,7 @@ static void enter_launch(struct hooks *hooks, enum kind kind, const CUpti_Callba
     call.skipped = hooks->skipped.may_pause && call.is_real_launch
                        ? skipped_find(&hooks->skipped, slot, range, kind == LAUNCH_GRAPH)
                        : (struct skipped_launch){ 0 };
-    if (hooks->skipped.is_paused && call.skipped.needs_trace)
+    if (hooks->skipped.is_paused && skipped_asks_for_trace(&hooks->skipped, &call.skipped))
         ask_for_trace(hooks);
     call.is_untraced = hooks->skipped.is_paused;
     if (call.is_untraced)
@@ -320,6 +320,16 @@ static void follow_capture(struct hooks *hooks, enum kind kind, const CUpti_Call
         ends = late_start_capture_ended(&hooks->late, capture->hStream);
     if (ends)
         hooks->gate.captures--;
+}
+
+static void follow_graphs(struct skipped_launches *skipped, enum kind kind)
+{
+    if (kind == SET_LIVE_NODE || kind == VARY_GRAPH) {
+        skipped->graphs_vary = true;
+        skipped->graph_edits++;
+    }
+    if (kind == MAKE_GRAPH)
+        skipped->graphs_made++;
 }
 
 static void count_traced_launch(struct hooks *hooks, enum kind kind)
@@ -399,10 +409,7 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     follow_capture(hooks, kind, data);
     if (kind == END_CONTEXT)
         hooks->destroying--;
-    if (kind == SET_LIVE_NODE || kind == VARY_GRAPH)
-        hooks->skipped.graphs_vary = true;
-    if (kind == MAKE_GRAPH)
-        hooks->skipped.graphs_made++;
+    follow_graphs(&hooks->skipped, kind);
     if (kind == WAIT && result == CUDA_SUCCESS)
         atomic_fetch_add_explicit(&hooks->waits, 1, memory_order_relaxed);
     if ((kind == START_PROFILING || kind == STOP_PROFILING) && result == CUDA_SUCCESS)
@@ -456,6 +463,7 @@ static void leave_quietly(struct hooks *hooks, enum kind kind, const CUpti_Callb
     follow_capture(hooks, kind, data);
     if (kind == END_CONTEXT)
         hooks->destroying--;
+    follow_graphs(&hooks->skipped, kind);
     gate_leave(&hooks->gate);
     if (*(const CUresult *)data->functionReturnValue == CUDA_SUCCESS)
         keep_timers_true(hooks, kind, data);
@@ -665,6 +673,7 @@ void callbacks_init(struct hooks *hooks, const struct settings *settings, struct
     hooks->log = log;
     hooks->listener = listener;
     hooks->late.is_on = hooks->modules.is_partial = settings->is_late;
+    hooks->skipped.graphs_vary = settings->is_late; /* an earlier one may have a condition */
     hooks->checkpoint.requested_ns = log->began_ns;
     hooks->smi.gate = &hooks->gate;
     hooks->trace = (struct trace){ .log = log, .gate = &hooks->gate, .launches = &hooks->launches };

@@ -35,6 +35,7 @@ struct skipped_launch skipped_find(struct skipped_launches *skipped, size_t slot
                         ? find_range(skipped, (uint32_t)(slot + 1) << 16 | range, &is_new_in_range)
                         : NULL,
         .met = 1 + (is_graph ? skipped->graphs_made : 0),
+        .graph_edits = is_graph ? skipped->graph_edits : 0,
         .is_graph = is_graph,
     };
 
@@ -43,11 +44,28 @@ struct skipped_launch skipped_find(struct skipped_launches *skipped, size_t slot
     return launch;
 }
 
+static bool take_turn(struct skipped_launches *skipped, enum skipped_reason reason)
+{
+    return skipped->may_ask[reason] && atomic_exchange(&skipped->may_ask[reason], false);
+}
+
+bool skipped_asks_for_trace(struct skipped_launches *skipped, const struct skipped_launch *launch)
+{
+    const struct skipped_count *count = launch->count;
+
+    if (launch->needs_trace || !count)
+        return launch->needs_trace;
+    return (count->graph_edits != launch->graph_edits && take_turn(skipped, SKIPPED_EDITED)) ||
+           (count->uncredited >= count->allowed && take_turn(skipped, SKIPPED_OUTGROWN));
+}
+
 void skipped_note_traced(const struct skipped_launch *launch)
 {
     if (!launch->count)
         return;
     atomic_store_explicit(&launch->count->met, launch->met, memory_order_relaxed);
+    atomic_fetch_add_explicit(&launch->count->traced, 1, memory_order_relaxed);
+    atomic_store_explicit(&launch->count->graph_edits, launch->graph_edits, memory_order_relaxed);
     atomic_store_explicit(&launch->count->is_traced_graph, launch->is_graph, memory_order_relaxed);
 }
 

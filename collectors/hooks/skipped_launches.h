@@ -8,15 +8,28 @@
 #define SKIPPED_RANGE_SLOTS  (1 << 16)
 #define SKIPPED_LATEST_CALLS 4096
 
+/* Why a key that has been traced may want that again. */
+enum skipped_reason {
+    SKIPPED_OUTGROWN, /* its traced launches are too few, or too old, to stand for so many */
+    SKIPPED_EDITED,   /* it is a graph, and some graph has been edited since */
+    SKIPPED_REASONS,
+};
+
 struct skipped_launches {
     atomic_bool may_pause; /* set before the first launch */
     atomic_bool is_paused; /* it changes only while launches are kept out of the gate */
-    /* A graph has been edited, or has a condition, so its launches need not all be alike. */
+    /* The worker sets these as its budgets allow, and the launch that asks clears its own. */
+    atomic_bool may_ask[SKIPPED_REASONS];
+    /* A graph may have been edited, or have a condition, so its launches need not all be alike. */
     atomic_bool graphs_vary;
+    _Atomic uint32_t graph_edits;
     _Atomic uint32_t graphs_made; /* a new one may get an old one's handle */
     _Atomic uint64_t without_key;
     struct skipped_count {
         _Atomic uint64_t uncredited;
+        _Atomic uint32_t allowed; /* with so many of those, it is outgrown; the worker sets it */
+        _Atomic uint32_t traced;  /* calls since the latest pause */
+        _Atomic uint32_t graph_edits; /* as of the latest of those */
         /* Once it has been traced, or has had the trace resumed for it: 1, and for a graph as many
          * more as had been made. */
         _Atomic uint32_t met;
@@ -33,7 +46,7 @@ struct skipped_launches {
 struct skipped_launch {
     struct skipped_count *count;          /* NULL if it has no key */
     struct skipped_range_count *in_range; /* or NULL */
-    uint32_t met;
+    uint32_t met, graph_edits;
     bool is_graph;
     bool needs_trace; /* only the trace can tell its rows, or its time in its range */
 };
@@ -41,6 +54,9 @@ struct skipped_launch {
 /* For the launch path. slot is its key's, or LAUNCH_TABLE_SLOTS if it has none. */
 struct skipped_launch skipped_find(struct skipped_launches *skipped, size_t slot, uint32_t range,
                                    bool is_graph);
+
+/* In a pause: whether the launch is to have the trace resumed first. */
+bool skipped_asks_for_trace(struct skipped_launches *skipped, const struct skipped_launch *launch);
 
 /* After the driver has taken it. */
 void skipped_note_traced(const struct skipped_launch *launch);

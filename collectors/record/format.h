@@ -288,6 +288,7 @@ struct record_row {
     uint32_t sm_count;              /* that its green context owns; 0 for the whole GPU */
     uint64_t blocks;                /* of all its launches, if it is folded */
     uint64_t counted_launches;      /* of the untraced ones, those that are no estimate */
+    uint64_t untraced_error_ns;     /* the standard error of untraced_ns */
 };
 
 /* One counter, over the parts of launches that samples covered. A rate is count / busy_ns, a share
@@ -488,7 +489,7 @@ static_assert(sizeof(struct record_process) == 616, "stored layout");
 static_assert(sizeof(struct record_status) == 120, "stored layout");
 static_assert(sizeof(struct record_device) == 232, "stored layout");
 static_assert(sizeof(struct record_function) == 40, "stored layout");
-static_assert(sizeof(struct record_row) == 328, "stored layout");
+static_assert(sizeof(struct record_row) == 336, "stored layout");
 static_assert(sizeof(struct record_counters) == 896, "stored layout");
 static_assert(sizeof(struct record_stalls) == 184, "stored layout");
 static_assert(sizeof(struct record_row_stalls) == 176, "stored layout");

@@ -208,7 +208,7 @@ static bool pause_trace(struct mux *mux, struct fault *fault)
     if (totals->skipped.pc_slices == 0) {
         if (!trace_pause_kernels(fault))
             return false;
-        skipped_totals_begin(totals);
+        skipped_totals_begin(totals, true);
     }
     totals->skipped.pc_slices++;
     return true;

@@ -117,7 +117,7 @@ static void pause_trace(struct mux *mux)
     if (!close_gate_patiently(mux) || mux->gate->captures) {
         duty_cycle_timed_out(&throttle->duty, clock_steady_ns());
     } else if (trace_pause_kernels(&fault)) {
-        skipped_totals_begin(mux->totals);
+        skipped_totals_begin(mux->totals, false);
         duty_cycle_paused(&throttle->duty, clock_steady_ns(), clock_wall_ns());
         trace_cost_add_traced(&mux->totals->cost, end_span(mux));
         throttle->was_interrupted = false;

@@ -70,6 +70,10 @@ void host_totals_take(struct host_totals *totals, uint64_t cutoff_ns)
             totals->submitters[call.correlation % HOST_CALLS_KEPT] = (uint32_t)totals->taken;
         pace_note(&totals->pace, call.end_ns, call.traits & HOST_CALL_SUBMITS,
                   call.traits & HOST_CALL_BLOCKS);
+        if (call.traits & HOST_CALL_BLOCKS &&
+            call.end_ns - call.begin_ns >
+                totals->longest_wait.end_ns - totals->longest_wait.begin_ns)
+            totals->longest_wait = call;
         if (call.begin_ns < cutoff_ns || !(total = host_totals_of(totals, &call)))
             continue;
         total->record.calls++;

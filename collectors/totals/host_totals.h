@@ -33,6 +33,7 @@ struct host_totals {
     struct host_total *table;
     struct host_gap_total *gaps;
     struct pace pace;                     /* sampling/trace_throttle.c starts each span */
+    struct host_call longest_wait;        /* skipped_totals.c takes it */
     uint64_t taken;                       /* calls */
     uint32_t submitters[HOST_CALLS_KEPT]; /* the low bits of their numbers, by correlation id */
 };

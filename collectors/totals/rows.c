@@ -175,6 +175,7 @@ void rows_add_untraced(struct row *row, struct untraced_launches launches)
     row->record.untraced_graph_launches += launches.is_of_graph ? launches.count : 0;
     row->record.counted_launches += launches.is_exact ? launches.count : 0;
     row->record.untraced_ns += (uint64_t)time_ns;
+    row->record.untraced_error_ns += (uint64_t)(launches.error_ns * (double)launches.count);
     row->recent_ns += time_ns;
     row->changed = true;
 }
@@ -220,7 +221,7 @@ void rows_add_to_range(struct rows *rows, const struct row *row, uint32_t range,
 }
 
 void rows_add_untraced_to_range(struct rows *rows, const struct row *row, uint32_t range,
-                                double launches, double mean_ns)
+                                double launches, bool is_typical, double mean_ns)
 {
     struct range_total *total = launches > 0 ? range_total_for(rows, row, range) : NULL;
 
@@ -229,7 +230,8 @@ void rows_add_untraced_to_range(struct rows *rows, const struct row *row, uint32
     total->owed += launches;
 
     uint64_t whole = (uint64_t)total->owed;
-    uint64_t time_ns = (uint64_t)(recent_mean_ns(&total->mean, mean_ns) * (double)whole);
+    uint64_t time_ns =
+        (uint64_t)(recent_mean_ns(&total->mean, is_typical, mean_ns) * (double)whole);
     total->owed -= (double)whole;
     total->record.launches += whole;
     total->record.total_ns += time_ns;

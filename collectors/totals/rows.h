@@ -70,7 +70,7 @@ struct row *rows_add_launch(struct rows *rows, struct function *function,
 
 struct untraced_launches {
     uint64_t count;
-    double mean_ns;
+    double mean_ns, error_ns;
     bool is_of_graph;
     bool is_exact; /* the count is */
 };
@@ -81,11 +81,12 @@ void rows_add_untraced(struct row *row, struct untraced_launches launches);
 void rows_make_untraced(struct row *row, double mean_ns);
 
 /* Both count some of the row's launches under an NVTX range, unless that is RECORD_NO_RANGE. span
- * is the number of the traced one. mean_ns is for a range in which the row was never timed. */
+ * is the number of the traced one. is_typical is as in recent_mean.h, and mean_ns is for a range in
+ * which the row was never timed. */
 void rows_add_to_range(struct rows *rows, const struct row *row, uint32_t range, uint64_t span,
                        uint64_t duration_ns);
 void rows_add_untraced_to_range(struct rows *rows, const struct row *row, uint32_t range,
-                                double launches, double mean_ns);
+                                double launches, bool is_typical, double mean_ns);
 
 /* Forgets every launch and sample. Rows keep their ids, and the durations that slices are set for.
  */

@@ -4,8 +4,9 @@
 
 #include "collectors/totals/totals.h"
 
-/* As the trace is paused and resumed, with launches kept out. */
-void skipped_totals_begin(struct totals *totals);
+/* As the trace is paused and resumed, with launches kept out. A brief pause ends early only for a
+ * launch that has no row yet. */
+void skipped_totals_begin(struct totals *totals, bool is_brief);
 void skipped_totals_end(struct totals *totals);
 
 /* Learns from a traced kernel what its key launches, unless key is NULL. duration_ns is 0 if it has

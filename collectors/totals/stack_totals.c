@@ -44,15 +44,16 @@ static void add_untraced(struct stack_total *total, const struct row *row)
     double launches = (double)(row->record.untraced_launches - all->shared_launches);
     double time_ns = (double)(row->record.untraced_ns - all->shared_ns);
 
-    if (launches == 0 || !total->traced.launches || total->traced.span != all->traced.span)
+    if (launches == 0 || total->traced.latest.launches == 0 ||
+        total->traced.span != all->traced.span)
         return;
-    total->owed += launches * (double)total->traced.launches / (double)all->traced.launches;
+    total->owed += launches * total->traced.latest.launches / all->traced.latest.launches;
 
     uint64_t whole = (uint64_t)total->owed;
     total->owed -= (double)whole;
     total->record.launches += whole;
     total->record.total_ns +=
-        (uint64_t)(time_ns * (double)total->traced.total_ns / (double)all->traced.total_ns);
+        (uint64_t)(time_ns * total->traced.latest.total_ns / all->traced.latest.total_ns);
     total->changed = true;
 }
 

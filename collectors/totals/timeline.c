@@ -63,7 +63,7 @@ void timeline_pause(struct timeline *timeline, uint64_t now_ns)
     learn_copies(&timeline->copies, timeline->activity.copy_only_ns);
     /* If the sweep has not passed the previous pause, the two become one. */
     if (timeline->activity.last_ns >= timeline->resumed_ns)
-        timeline->paused_ns = now_ns;
+        timeline->paused_ns = timeline->untraced_due_ns = now_ns;
     timeline->resumed_ns = UINT64_MAX;
 }
 
@@ -71,6 +71,19 @@ void timeline_resume(struct timeline *timeline, uint64_t now_ns)
 {
     if (timeline->resumed_ns == UINT64_MAX)
         timeline->resumed_ns = now_ns;
+}
+
+void timeline_add_untraced(struct timeline *timeline, struct span stretch, uint64_t work_ns)
+{
+    timeline->untraced_seen_ns = MAX(timeline->untraced_seen_ns, stretch.end_ns);
+    timeline->untraced_due_ns = MAX(timeline->untraced_due_ns, stretch.start_ns) + work_ns;
+}
+
+void timeline_note_wait(struct timeline *timeline, uint64_t begin_ns, uint64_t end_ns)
+{
+    if (timeline->untraced_seen_ns && end_ns >= begin_ns + RECORD_SHORT_GAP_NS &&
+        begin_ns <= MAX(timeline->untraced_seen_ns, timeline->untraced_due_ns))
+        timeline->untraced_seen_ns = MAX(timeline->untraced_seen_ns, end_ns);
 }
 
 void timeline_zero(struct timeline *timeline)
@@ -87,12 +100,12 @@ void timeline_zero(struct timeline *timeline)
 struct record_activity timeline_activity(const struct timeline *timeline)
 {
     struct record_activity activity = timeline->activity;
-    uint64_t more_ns = untraced_until(timeline, timeline->untraced_launch_ns);
+    uint64_t more_ns = untraced_until(timeline, timeline->untraced_seen_ns);
 
     activity.has_held = true;
     if (activity.first_ns && more_ns) {
         activity.untraced_ns += more_ns;
-        activity.last_ns = timeline->untraced_launch_ns;
+        activity.last_ns = timeline->untraced_seen_ns;
     }
     return activity;
 }

@@ -16,7 +16,8 @@ struct timeline {
     uint64_t reach_ns;                          /* the latest end so far, warm-up apart */
     uint64_t kernels_reach_ns, copies_reach_ns; /* the same for each kind, warm-up included */
     uint64_t paused_ns, resumed_ns;             /* the kernel trace's latest pause */
-    uint64_t untraced_launch_ns; /* set this to when an untraced launch was last seen */
+    /* Until when untraced work is known to have gone on, and when it should be done. */
+    uint64_t untraced_seen_ns, untraced_due_ns;
     /* Copies are traced in a pause too, but not the kernels beside them. They count as hidden by
      * those as far as they were in the latest traced span to have any. */
     struct timeline_copies {
@@ -52,10 +53,17 @@ struct timeline_sink {
 void timeline_pause(struct timeline *timeline, uint64_t now_ns);
 void timeline_resume(struct timeline *timeline, uint64_t now_ns);
 
+/* Untraced launches were made in this stretch, and should take work_ns. */
+void timeline_add_untraced(struct timeline *timeline, struct span stretch, uint64_t work_ns);
+
+/* The program waited for a GPU. If untraced work should still have been running as that began, it
+ * ran until the wait returned. */
+void timeline_note_wait(struct timeline *timeline, uint64_t begin_ns, uint64_t end_ns);
+
 /* Makes every span so far warm-up. */
 void timeline_zero(struct timeline *timeline);
 
-/* The activity, drawn out to the latest untraced launch. */
+/* The activity, drawn out to the latest untraced work. */
 struct record_activity timeline_activity(const struct timeline *timeline);
 
 /* Fills a ring with the latest launches and copies. It returns how many have gone into it. */

@@ -4,6 +4,7 @@
 
 #include "collectors/hooks/callbacks.h"
 #include "collectors/hooks/gpm_watch.h"
+#include "collectors/policy/pause_sample.h"
 #include "collectors/policy/trace_cost.h"
 #include "collectors/record/range_time.h"
 #include "collectors/totals/buckets.h"
@@ -83,6 +84,9 @@ struct totals {
         uint64_t credited_ns;                /* wall clock */
         uint64_t paused_since_ns, before_ns; /* steady clock; the length of earlier pauses */
         struct span latest_pause;            /* wall clock */
+        struct pause_samples samples;
+        struct budget asks[SKIPPED_REASONS];
+        bool may_ask[SKIPPED_REASONS]; /* as the launch path was last told */
         struct skipped_share *shares;
         /* Only launches since the latest resume count, because a graph can be changed. */
         struct skipped_model {
@@ -90,6 +94,7 @@ struct totals {
             uint64_t resumes;
             uint64_t recorded_launches;
             uint32_t correlation; /* of the latest of those */
+            struct pause_sample sample;
         } by_slot[LAUNCH_TABLE_SLOTS];
     } skipped;
     struct trace_cost cost; /* sampling/trace_throttle.c */

@@ -83,7 +83,7 @@ static struct launch_link link_to_call(struct totals *totals, struct gpu *gpu,
             : 0;
     if (skipped_totals_distorts(totals, kernel)) {
         rows_make_untraced(row, mean_ns);
-        rows_add_untraced_to_range(&totals->rows, row, link.range, 1, mean_ns);
+        rows_add_untraced_to_range(&totals->rows, row, link.range, 1, true, mean_ns);
         return link;
     }
     rows_add_to_range(&totals->rows, row, link.range, totals->skipped.resumes, duration_ns);

@@ -18,7 +18,7 @@ policy_dep = declare_dependency(
     '../../collectors/totals/history.c', '../../collectors/totals/timeline.c',
     include_directories: root_include),
   include_directories: root_include)
-foreach name : ['attribute', 'duty_cycle', 'schedule', 'timeline', 'trace_cost']
+foreach name : ['attribute', 'duty_cycle', 'pause_sample', 'schedule', 'timeline', 'trace_cost']
   test('collectors-' + name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [policy_dep, cmocka_dep, m_dep]),
     suite: 'collectors',

@@ -339,6 +339,19 @@ def test_an_earlier_graph_is_timed_and_says_why_it_has_no_code(bare, viewer, see
     stop(process)
 
 
+def test_an_earlier_graph_may_have_conditions_so_its_untraced_counts_are_estimates(
+    bare, viewer, seen, stop
+):
+    graph = ("capture", "launch spills 40 2", "end-capture")
+    process = bare("start", *graph, "touch ready", "until stop (graph 10) (sync)")
+    viewer(process)
+    row = seen(process, lambda p: p.kernel("spills").get("untraced_launches", 0) > 10_000)
+    assert (
+        row.kernel("spills").get("counted_launches", 0) < row.kernel("spills")["untraced_launches"]
+    )
+    stop(process)
+
+
 def test_no_sampler_is_switched_beside_a_call_from_before(looping, viewer, seen, until, stop):
     process = looping("thread (compile done)", DEVICE_LOOP, "join")
     until(lambda: "compiling PTX" in notes())

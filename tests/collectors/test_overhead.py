@@ -68,6 +68,39 @@ def test_the_counts_of_a_graph_that_is_edited_are_marked(paused, warptop, file_o
     assert f" {b['launches']:,}e " in warptop("report", file_of(process).parent).stdout
 
 
+def test_a_kernel_that_an_edit_puts_into_a_graph_gets_its_launches(paused):
+    _, profile = paused(GRAPH, "(graph 10) (sync)", ["set-node c", "graph 20"])
+    assert profile.kernel("c")["launches"] == 20
+
+
+def test_a_graph_that_is_edited_at_every_launch_still_goes_untraced(preloaded, look, until):
+    process = preloaded("start", *GRAPH, "until go (set-node) (graph) (sync)", env=LEAST)
+    until(lambda: look(process)["processes"][0].get("untraced_ns", 0) > 10**9)
+
+
+def test_a_rare_kernel_that_comes_in_numbers_is_timed_again(paused):
+    _, profile = paused(["launch fin 1 100"], "(launch a 200 10) (sync)", ["launch fin 2000 400"])
+    assert profile.kernel("fin")["total_ns"] > 0.9 * 2000 * 400_000
+
+
+def test_spans_that_differ_give_the_estimate_an_error(preloaded, look, until):
+    steps = ("until slow (launch a 200 10) (sync)", "until go (launch a 50 40) (sync)")
+    process = preloaded("start", *steps, env=LEAST)
+    assert "untraced_error_ns" not in until(lambda: untraced(now := look(process)) and now).kernel(
+        "a"
+    )
+    Path("slow").touch()
+    until(lambda: look(process).kernel("a").get("untraced_error_ns"))
+
+
+@pytest.mark.parametrize("last", [[], ["launch new"]], ids=["paused", "resumed"])
+def test_work_that_is_queued_in_a_pause_keeps_all_its_time(paused, last):
+    _, profile = paused([], "(launch a 100 500) (sync)", ["launch a 4000 500", *last])
+    a = profile.kernel("a")
+    assert a["total_ns"] == pytest.approx(500_000 * a["launches"], rel=0.02)
+    assert profile["activities"][0]["span_ns"] > 0.98 * 500_000 * a["launches"]
+
+
 def test_a_launch_that_stays_in_the_driver_as_a_pause_ends_counts_once(record):
     steps = ("repeat 150 (launch a 200 10) (sync)", "launch a 2 10", "sync")
     options = ["--trace-only", "--overhead=0.1"]

@@ -302,9 +302,28 @@ static void copies_in_a_pause_are_as_hidden_as_in_the_span_before_it(void **stat
     spans_deinit(&timeline.waiting);
 }
 
+static void a_wait_draws_the_span_out_only_if_untraced_work_was_due(void **state)
+{
+    static struct timeline timeline;
+    struct span stretch = { .start_ns = 10 * CLOCK_MS, .end_ns = 110 * CLOCK_MS };
+
+    (void)state;
+    sweep_one(&timeline, 0, 1, 2);
+    timeline_pause(&timeline, stretch.start_ns);
+    timeline_add_untraced(&timeline, stretch, 500 * CLOCK_MS);
+    timeline_note_wait(&timeline, 400 * CLOCK_MS, 400 * CLOCK_MS + CLOCK_US);
+    assert_int_equal(timeline_activity(&timeline).last_ns, 110 * CLOCK_MS);
+    timeline_note_wait(&timeline, 450 * CLOCK_MS, 800 * CLOCK_MS);
+    timeline_note_wait(&timeline, 5000 * CLOCK_MS, 6000 * CLOCK_MS);
+    assert_int_equal(timeline_activity(&timeline).last_ns, 800 * CLOCK_MS);
+    assert_int_equal(timeline_activity(&timeline).untraced_ns, 790 * CLOCK_MS);
+    spans_deinit(&timeline.waiting);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_wait_draws_the_span_out_only_if_untraced_work_was_due),
         cmocka_unit_test(totals_and_stretches_match_the_reference_in_any_order_of_arrival),
         cmocka_unit_test(a_launch_is_shared_once_if_other_work_overlaps_over_a_tenth_of_it),
         cmocka_unit_test(short_work_side_by_side_does_not_add_up_to_a_tenth),

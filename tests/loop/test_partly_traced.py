@@ -1,5 +1,7 @@
 """`diff` and its gate, on hand-made runs whose trace was paused for most of the time."""
 
+from pathlib import Path
+
 import pytest
 from runs import MS, NUMBERS, US, S, k, made, times
 from support.recording import Recording
@@ -9,13 +11,14 @@ OPTIONS = pytest.mark.parametrize("options", [[], ["--by=total"], ["--by=launch"
 
 def partly(traced=50_000, untraced=950_000, us=100, later_us=None, counted=True, **activity):
     """One kernel, back to back. Other keywords are more times of the activity."""
+    error_ns = activity.pop("error_us", 0) * US
     later_ns = round((later_us or us) * US)
     kernel_ns, paused_ns = round(traced * us * US), untraced * later_ns
     paused_ns += activity.pop("paused_idle_ns", 0) + activity.get("untraced_copy_ns", 0)
     span_ns = kernel_ns + paused_ns + activity.get("copy_only_ns", 0)
     with Recording(f"run-{next(NUMBERS)}-test") as run:
         row = run.kernel(**k("gemm", traced, us))
-        run.launch_untraced(row, untraced, later_ns, counted)
+        run.launch_untraced(row, untraced, later_ns, counted, error_ns)
         run.activity(span_ns, kernel_ns, held_ns=0, untraced_ns=paused_ns, **activity)
         run.status(after_s=span_ns / S, untraced_ns=paused_ns)
     return run.folder
@@ -41,7 +44,20 @@ def test_so_do_launches_that_are_slower_only_after_the_first_seconds(gate, optio
     assert times(document) == (100 * S, 107.6 * S)
 
 
-def test_and_so_do_more_launches(gate):
+def test_spans_that_differ_among_themselves_are_noise(gate):
+    document = gate(partly(later_us=90, error_us=8), partly(later_us=110, error_us=8), "noisy")
+    assert document["run"]["busy"]["noise_pct"] > 20
+
+
+def test_a_row_whose_untraced_launches_could_hide_a_rise_is_not_judged(gate, warptop):
+    Path("saved.json").write_text(warptop("report", "--format=json", partly(error_us=50)).stdout)
+    guessed = gate(partly(), "saved.json", "passed")["gate"]
+    assert (guessed["undecided"], guessed["judged_pct"]) == (1, 0)
+    assert "--overhead 100" in guessed["text"]
+    assert gate(partly(), partly(error_us=1), "passed")["gate"]["judged_pct"] == 100
+
+
+def test_more_launches_fail(gate):
     document = gate(partly(), partly(untraced=1_020_000), "run_slower")
     assert times(document) == (100 * S, 107 * S)
 

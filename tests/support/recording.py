@@ -97,6 +97,7 @@ class Row:
     untraced: int = 0
     counted: int = 0
     untraced_ns: int = 0
+    untraced_error_ns: int = 0
     m2: float = 0.0
     batches: list = field(default_factory=list)
 
@@ -242,14 +243,15 @@ class Recording:
         totals = struct.pack("<I8Qd32f", slots, *counts, *times, row.m2, *history)
         if row.green_sms or row.untraced:
             later = (row.untraced, row.untraced_ns, row.green_sms, row.counted)
-            totals += struct.pack("<Q8xQ12xI8xQ", *later)
+            totals += struct.pack("<Q8xQ12xI8xQQ", *later, row.untraced_error_ns)
         self.append(
             ROW, struct.pack("<II", row.id, row.function.id) + row.shape + totals, key=row.id
         )
 
-    def launch_untraced(self, row, count, each_ns=None, counted=True):
+    def launch_untraced(self, row, count, each_ns=None, counted=True, error_ns=0):
         """Adds launches that came while the trace was paused, at their estimated duration."""
         row.untraced += count
+        row.untraced_error_ns += count * error_ns
         row.counted += count * counted
         row.untraced_ns += count * (row.mean_ns if each_ns is None else each_ns)
         self.launch(row, 0)

@@ -208,6 +208,7 @@ static const struct schema_field kernel[] = {
     { FIELD(struct profile_kernel, untraced_launches, schema_nonzero) },
     { FIELD(struct profile_kernel, counted_launches, schema_nonzero) },
     { FIELD(struct profile_kernel, untraced_ns, schema_nonzero) },
+    { FIELD(struct profile_kernel, untraced_error_ns, schema_nonzero) },
     { FIELD(struct profile_kernel, min_ns, schema_unsigned) },
     { FIELD(struct profile_kernel, max_ns, schema_unsigned) },
     { .key = "history_ns", .codec = &schema_durations },

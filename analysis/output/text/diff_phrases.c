@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/model/job.h"
 #include "analysis/model/name.h"
 #include "analysis/output/text/columns.h"
 #include "analysis/util/memory.h"
@@ -221,8 +222,11 @@ static char *explain(const struct gate *gate, const struct diff *diff, const cha
 char *gate_explain(const struct gate *gate, const struct diff *diff)
 {
     char *why = explain(gate, diff, phrase_printf("%s%%", text_number(gate->limit_pct).text).text);
-    struct phrase noisy = phrase_printf(" The noise is too large to judge %s; run more launches.",
-                                        phrase_counted(gate->undecided, "kernel", "kernels").text);
+    bool is_partly_traced = job_is_partly_traced(diff->old) || job_is_partly_traced(diff->new);
+    struct phrase noisy =
+        phrase_printf(" The noise is too large to judge %s; %s.",
+                      phrase_counted(gate->undecided, "kernel", "kernels").text,
+                      is_partly_traced ? "record with --overhead 100" : "run more launches");
     char *text =
         memory_printf("The gate %s: %s.%s", gate->outcome == GATE_PASSED ? "passed" : "failed", why,
                       gate->undecided ? noisy.text : "");

@@ -391,6 +391,8 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node
                                         const CUDA_KERNEL_NODE_PARAMS *params)
 {
     DRIVER_CALL(cuGraphExecKernelNodeSetParams);
+    if (params->func)
+        ((CUgraph)executable)->nodes[0].function = params->func;
     return DONE;
 }
 

@@ -123,7 +123,9 @@ static void set_argument(char **words)
 
 static void set_node(char **words)
 {
-    CHECK(cuGraphExecKernelNodeSetParams(graph, NULL, &(CUDA_KERNEL_NODE_PARAMS){ 0 }));
+    CUDA_KERNEL_NODE_PARAMS params = { .func = words[0] ? function_named(words[0]) : NULL };
+
+    CHECK(cuGraphExecKernelNodeSetParams(graph, NULL, &params));
 }
 
 static void launch_too_large(char **words)
