@@ -252,7 +252,7 @@ uint64_t exact_open_since_ns(const struct mux *mux)
 void exact_poll(struct mux *mux)
 {
     if (exact_open_since_ns(mux))
-        close_if_idle(mux, QUIESCE_CLOSING_NS);
+        close_if_idle(mux, QUIESCE_LAUNCH_GAP_NS);
 }
 
 void exact_drop(struct mux *mux, CUcontext context)

@@ -85,7 +85,7 @@ static CUresult try_quiesce(struct sampler *sampler, uint64_t deadline_ns)
         return CUDA_ERROR_UNKNOWN;
 
     /* A copy may have slipped in while the queue drained. */
-    CUresult result = await(sampler, &marks, clock_steady_ns() + QUIESCE_CLOSING_NS);
+    CUresult result = await(sampler, &marks, clock_steady_ns() + 4 * QUIESCE_CLOSING_NS);
     if (result != CUDA_ERROR_NOT_READY)
         return result;
 

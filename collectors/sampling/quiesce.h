@@ -6,8 +6,8 @@
 
 /* A queue that is shorter than a gap is not worth waiting for one. */
 #define QUIESCE_LAUNCH_GAP_NS (5 * CLOCK_MS)
-/* For how long at a time every call is kept out, in the hope that the driver or the GPU empties. */
-#define QUIESCE_CLOSING_NS CLOCK_MS
+/* For how long at a time every call is kept out, in the hope that the driver empties. */
+#define QUIESCE_CLOSING_NS (500 * CLOCK_US)
 
 /* Waits up to two brief waits, holding nothing, for a gap in the program's launches. It has then
  * most likely begun to wait for the GPU, and so will not be held while the queue drains. */

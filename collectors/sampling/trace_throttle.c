@@ -1,6 +1,7 @@
 #include "collectors/sampling/trace_throttle.h"
 
 #include "collectors/cupti/pc.h"
+#include "collectors/record/request.h"
 #include "collectors/sampling/bursts.h"
 #include "collectors/sampling/exact.h"
 #include "collectors/sampling/mux_switch.h"
@@ -14,6 +15,8 @@
 #define PATIENCE_NS CLOCK_S
 /* A span with more of its time held says little about the trace. */
 #define MOST_HELD_SHARE 0.1
+/* A viewer that has been silent for so long has left. */
+#define WATCHED_NS (CLOCK_S * 2 * RECORD_REQUEST_REPEAT_S)
 
 /* By NVIDIA's release notes, an earlier CUPTI may deadlock as the kernel trace is disabled. That is
  * risked only for whoever asks. */
@@ -116,7 +119,7 @@ static void pause_trace(struct mux *mux)
     if (!close_gate_patiently(mux) || mux->gate->captures) {
         duty_cycle_timed_out(&throttle->duty, clock_steady_ns());
     } else if (trace_pause_kernels(&fault)) {
-        skipped_totals_begin(mux->totals);
+        skipped_totals_begin(mux->totals, false);
         duty_cycle_paused(&throttle->duty, clock_steady_ns(), clock_wall_ns());
         trace_cost_add_traced(&mux->totals->cost, end_span(mux));
         throttle->was_interrupted = false;
@@ -269,8 +272,10 @@ bool trace_throttle_interrupt(struct mux *mux)
     return !throttle->duty.is_paused;
 }
 
-void trace_throttle_hurry(struct mux *mux)
+void trace_throttle_hurry(struct mux *mux, bool is_repeated)
 {
+    if (duty_cycle_watch(&mux->throttle.duty, WATCHED_NS) && is_repeated)
+        return;
     duty_cycle_hurry(&mux->throttle.duty);
     trace_throttle_interrupt(mux);
 }
