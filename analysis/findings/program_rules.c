@@ -74,9 +74,13 @@ static uint64_t launch_bound(const struct tally *tally, struct finding *finding)
     host_rules_place(tally->profile, tally->activity->process, HOST_RULES_LAUNCHES, finding);
 
     double stake_ns = gap_ns * ((double)tally->whole.kernel_ns / (double)MAX(traced->kernel_ns, 1));
-    /* The true cost can be several times the nominal one, and so all of the gain. */
-    if (is_measured || tally->tracing_ns == 0)
-        speedup_of_program(&tally->whole, stake_ns, finding);
+    /* On some machines the true cost is twice the nominal one, which must not pass for a gain. */
+    double doubt_ns = is_measured ? 0 : tally->tracing_ns;
+    struct job_activity bare = tally->whole;
+
+    bare.span_ns -= (uint64_t)fmin(doubt_ns, (double)bare.span_ns);
+    if (stake_ns > doubt_ns)
+        speedup_of_program(&bare, stake_ns - doubt_ns, finding);
     return (uint64_t)fmin(stake_ns, 0x1p62);
 }
 

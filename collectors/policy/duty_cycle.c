@@ -70,11 +70,6 @@ bool duty_cycle_allows_search(const struct duty_cycle *duty)
            DUTY_CYCLE_SHORTEST_TRACE_NS;
 }
 
-bool duty_cycle_owes_held_time(const struct duty_cycle *duty)
-{
-    return duty->held_debt_ns > 0;
-}
-
 /* Short pauses come first. They leave little to estimate in a run that ends soon, and give the
  * first measurement of the cost. */
 void duty_cycle_paused(struct duty_cycle *duty, uint64_t now_ns, uint64_t wall_ns)

@@ -46,7 +46,6 @@ void duty_cycle_update(struct duty_cycle *duty, uint64_t now_ns, struct duty_cyc
 bool duty_cycle_wants_pause(const struct duty_cycle *duty);
 bool duty_cycle_wants_resume(const struct duty_cycle *duty);
 bool duty_cycle_allows_search(const struct duty_cycle *duty);
-bool duty_cycle_owes_held_time(const struct duty_cycle *duty);
 
 /* What came of it. Periods are counted on the wall clock, so that the ranks of a job, which wait
  * for each other, are slowed at the same time and not in turn. duty_cycle_traces is also for a

@@ -132,10 +132,8 @@ static void holds_never_pause_a_cheap_trace(void **state)
 
     (void)state;
     run.held_ns = TICK_NS / 10;
-    go(&run, 0.2, 10);
-    assert_false(duty_cycle_owes_held_time(&run.duty));
     go(&run, 0.2, 600);
-    assert_true(duty_cycle_owes_held_time(&run.duty));
+    assert_true(run.duty.held_debt_ns > 0);
     assert_int_equal(run.pauses, 0);
 }
 

@@ -78,7 +78,11 @@ def test_launch_gaps_are_judged_without_the_cost_of_tracing(run, report, tracing
 
 @pytest.mark.parametrize(
     ("nominal_ms", "expected"),
-    [(200, [("launch-bound", None, 800 * MS)]), (700, [])],
+    [
+        (200, [("launch-bound", 1.6, 800 * MS)]),
+        (500, [("launch-bound", None, 500 * MS)]),
+        (700, []),
+    ],
 )
 def test_a_cost_that_is_not_measured_is_never_promised_as_a_gain(run, report, nominal_ms, expected):
     run.kernel("k", launches=100_000, mean_ns=10 * US)
