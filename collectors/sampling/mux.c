@@ -9,8 +9,6 @@
 #include "collectors/totals/cutoff.h"
 #include "collectors/totals/skipped_totals.h"
 
-#define SWEEP_NS (500 * CLOCK_MS)
-
 static void note_kernel(void *mux, struct gpu *gpu, const trace_kernel *kernel, struct row *row,
                         struct launch_key *key)
 {
@@ -44,7 +42,8 @@ void mux_request(struct mux *mux, const struct record_request *request)
         mux->wants_zero = mux->hooks->first_launch_ns != 0;
     if (request->kind == RECORD_REQUEST_ZERO || !gpu || mux->gate->abandoned)
         return;
-    trace_throttle_hurry(mux);
+    trace_throttle_hurry(mux, request->kind == RECORD_REQUEST_FOCUS &&
+                                  row == sampler_of(mux, gpu)->focus);
     if (request->kind == RECORD_REQUEST_EXACT)
         exact_request(row);
     else if (request->kind == RECORD_REQUEST_FOCUS)
@@ -92,7 +91,7 @@ void mux_evict_keys(struct mux *mux)
     struct launch_table *table = &mux->hooks->launches;
 
     /* A record that was still on its way would be linked to the slot's next key. */
-    if (mux->totals->consumer.complete_ns < mux->swept_ns + SWEEP_NS || exact_open_since_ns(mux))
+    if (mux->totals->consumer.complete_ns < mux->swept_ns + SLICE_NS || exact_open_since_ns(mux))
         return;
     mux->swept_ns = clock_wall_ns();
     if (!launch_table_sweep(table, release_key, mux->totals))

@@ -4,6 +4,7 @@
 
 #include "collectors/hooks/callbacks.h"
 #include "collectors/hooks/gpm_watch.h"
+#include "collectors/policy/pause_sample.h"
 #include "collectors/policy/trace_cost.h"
 #include "collectors/record/range_time.h"
 #include "collectors/totals/buckets.h"
@@ -85,6 +86,9 @@ struct totals {
         uint64_t credited_ns;                /* wall clock */
         uint64_t paused_since_ns, before_ns; /* steady clock; the length of earlier pauses */
         struct span latest_pause;            /* wall clock */
+        struct pause_samples samples;
+        struct budget asks[SKIPPED_REASONS];
+        bool may_ask[SKIPPED_REASONS]; /* as the launch path was last told */
         struct skipped_share *shares;
         /* Only launches since the latest resume count, because a graph can be changed. */
         struct skipped_model {
@@ -92,6 +96,7 @@ struct totals {
             uint64_t resumes;
             uint64_t recorded_launches;
             uint32_t correlation; /* of the latest of those */
+            struct pause_sample sample;
         } by_slot[LAUNCH_TABLE_SLOTS];
     } skipped;
     struct trace_cost cost; /* sampling/trace_throttle.c */
@@ -162,6 +167,6 @@ void totals_add_lost(struct totals *totals, uint64_t records);
 /* Of tracing, as policy/trace_cost.h has it; on the GPU where that is most. */
 uint64_t totals_nominal_cost_ns(const struct totals *totals);
 
-/* Lets rows' recent time, and GPUs' queue times, decay with this time constant. */
-#define TOTALS_MEMORY_NS (3.0 * CLOCK_S)
+/* Lets rows' recent time, and GPUs' queue times, decay with the time constant COVERAGE_RECENT_NS.
+ */
 void totals_age(struct totals *totals, uint64_t elapsed_ns);

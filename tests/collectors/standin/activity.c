@@ -32,6 +32,7 @@ static struct buffer {
     bool is_closed;
 } buffers[MAX_BUFFERS];
 static size_t buffer_count;
+static union record *stuck; /* a buffer of one record, which later ones overtake */
 
 static void give_back(bool forced);
 
@@ -112,12 +113,25 @@ static void describe_context(CUcontext context)
                                                     .numMultiprocessors = (uint16_t)sm_count };
 }
 
+static void stick(const struct standin_work *work)
+{
+    size_t size = 0, most = 0;
+
+    request((uint8_t **)&stuck, &size, &most);
+    stuck->memset = (CUpti_ActivityMemset4){ .kind = CUPTI_ACTIVITY_KIND_MEMSET,
+                                             .deviceId = work->context->device };
+}
+
 static void trace(const struct standin_work *work)
 {
     if (work->function && work->graph && !standin.traces_kernels)
         overwrite_end(work);
     if (!(work->function ? standin.traces_kernels : traces_memsets))
         return;
+    if (!work->function && !stuck && standin_fault("stuck")) {
+        stick(work);
+        return;
+    }
 
     union record *record = standin_fault("drop") ? NULL : next_place();
     if (!record)
@@ -283,6 +297,10 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
     if (!flags && buffer_count && standin_fault("late")) {
         give_back_another_threads();
         return CUPTI_SUCCESS;
+    }
+    if (stuck && flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) {
+        complete(NULL, 0, (uint8_t *)stuck, sizeof *stuck, sizeof *stuck);
+        stuck = NULL;
     }
     give_back(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     if (buffer_count)
