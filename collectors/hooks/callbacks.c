@@ -1,98 +1,18 @@
 #include "collectors/hooks/callbacks.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #define XXH_INLINE_ALL /* so that the program gets no further library */
 #include <xxhash.h>
 
+#include "collectors/hooks/call_kind.h"
 #include "collectors/hooks/nvtx.h"
 #include "collectors/record/clock.h"
 
 /* The most that a launch call takes on a thread that has just slept. */
 #define COLD_LAUNCH_NS (2 * CLOCK_MS)
-
-enum kind {
-    OTHER,
-    UNWATCHED, /* it only reads a value on the host, so it need not pass the gate */
-    WAIT,
-    RECORD_EVENT,
-    READ_TIMER,
-    QUEUE_WAIT,
-    QUEUE_UNTRACED, /* it takes a stream's time, and leaves no record */
-    END_CAPTURE,
-    START_PROFILING,
-    STOP_PROFILING,
-    SET_NODE,      /* it may give a graph's kernel its parameters */
-    SET_LIVE_NODE, /* the same, in a graph that can be launched */
-    VARY_GRAPH,    /* a graph's later launches may run other kernels */
-    MAKE_GRAPH,
-    /* These are work, to the gate. */
-    BEGIN_CAPTURE,
-    END_CONTEXT, /* it must not overtake the end of an exact capture */
-    LAUNCH_KERNEL,
-    LAUNCH_CONFIGURED,
-    LAUNCH_GRAPH,
-    LAUNCH_UNREAD,
-};
-
-/* By name, so that versions of a call that are newer than this build are still known. The first
- * match counts. */
-static const struct {
-    const char *pattern;
-    enum kind kind;
-} patterns[] = {
-    { "cuLaunchKernel", LAUNCH_KERNEL },
-    { "cuLaunchKernel_ptsz", LAUNCH_KERNEL },
-    { "cuLaunchCooperativeKernel", LAUNCH_KERNEL },
-    { "cuLaunchCooperativeKernel_ptsz", LAUNCH_KERNEL },
-    { "cuLaunchKernelEx", LAUNCH_CONFIGURED },
-    { "cuLaunchKernelEx_ptsz", LAUNCH_CONFIGURED },
-    { "cuGraphLaunch*", LAUNCH_GRAPH },
-    { "cuLaunchHostFunc*", QUEUE_UNTRACED },
-    { "cuLaunch*", LAUNCH_UNREAD },
-    { "cuStreamBegin*[Cc]apture*", BEGIN_CAPTURE },
-    { "cuStreamEnd*[Cc]apture*", END_CAPTURE },
-    { "cu*CtxDestroy*", END_CONTEXT },
-    { "cuDevicePrimaryCtxReset*", END_CONTEXT },
-    { "cuDevicePrimaryCtxRelease*", END_CONTEXT },
-    { "cu*Synchronize*", WAIT },
-    { "cuStreamQuery*", WAIT },
-    { "cuEventQuery*", WAIT },
-    { "cuMemcpyDtoH_*", WAIT },
-    { "cuEventRecord*", RECORD_EVENT },
-    { "cuEventElapsedTime*", READ_TIMER },
-    { "cuStreamWaitEvent*", QUEUE_WAIT },
-    { "cuStreamWaitValue*", QUEUE_UNTRACED },
-    { "cuStreamBatchMemOp*", QUEUE_UNTRACED },
-    { "cuStreamAddCallback*", QUEUE_UNTRACED },
-    { "cuWaitExternalSemaphores*", QUEUE_UNTRACED },
-    { "cu*CtxWaitEvent*", QUEUE_UNTRACED },
-    { "cuMem*Prefetch*", QUEUE_UNTRACED },
-    { "cuMem*Decompress*", QUEUE_UNTRACED },
-    { "cuProfilerStart*", START_PROFILING },
-    { "cuProfilerStop*", STOP_PROFILING },
-    { "cuGraphExecKernelNodeSetParams*", SET_LIVE_NODE },
-    { "cuGraphExecNodeSetParams*", SET_LIVE_NODE },
-    { "cuGraph*KernelNodeSetParams*", SET_NODE },
-    { "cuGraphAddKernelNode*", SET_NODE },
-    { "cuGraphAddNode*", SET_NODE },
-    { "cuGraphNodeSetParams*", SET_NODE },
-    { "cuGraphExecChildGraphNodeSetParams*", VARY_GRAPH },
-    { "cuGraphExecUpdate*", VARY_GRAPH },
-    { "cuGraphNodeSetEnabled*", VARY_GRAPH },
-    { "cuGraphConditionalHandleCreate*", VARY_GRAPH },
-    { "cuGraphInstantiate*", MAKE_GRAPH },
-    /* PyTorch makes seventeen of these for each launch. */
-    { "cuCtxGetCurrent", UNWATCHED },
-    { "cuCtxGetDevice", UNWATCHED },
-    { "cuCtxGetDevice_v2", UNWATCHED },
-    { "cuDevicePrimaryCtxGetState", UNWATCHED },
-    { "cuDriverGetVersion", UNWATCHED },
-    { "cuGetErrorString", UNWATCHED },
-};
 
 _Thread_local bool callbacks_ignore_thread;
 
@@ -111,70 +31,39 @@ static _Thread_local struct {
     uint64_t longest_slow_ns; /* if it takes longer, the cause is the program's own */
 } call;
 
-/* What a launch call asks for. */
-struct launch {
-    const void *handle; /* of a function, a kernel or a graph */
-    struct record_shape shape;
-    CUstream stream;
-};
-
-#define SHAPE_OF(p)                                                                                \
-    {                                                                                              \
-        .grid = { (p)->gridDimX, (p)->gridDimY, (p)->gridDimZ },                                   \
-        .block = { (p)->blockDimX, (p)->blockDimY, (p)->blockDimZ },                               \
-        .dynamic_shared_bytes = (p)->sharedMemBytes                                                \
-    }
-
-static struct launch launch_of(enum kind kind, const CUpti_CallbackData *data)
-{
-    const cuGraphLaunch_params *graph = data->functionParams;
-    const cuLaunchKernelEx_params *configured = data->functionParams;
-    /* The arguments of cuLaunchKernel begin alike. */
-    const cuLaunchCooperativeKernel_params *plain = data->functionParams;
-
-    if (kind == LAUNCH_GRAPH)
-        return (struct launch){ .handle = graph->hGraph, .stream = graph->hStream };
-    if (kind != LAUNCH_CONFIGURED)
-        return (struct launch){ plain->f, SHAPE_OF(plain), plain->hStream };
-    if (!configured->config)
-        return (struct launch){ .handle = configured->f };
-    return (struct launch){ configured->f, SHAPE_OF(configured->config),
-                            configured->config->hStream };
-}
-
-static uint32_t range_of(enum kind kind, const CUpti_CallbackData *data)
+static uint32_t range_of(enum call_kind kind, const CUpti_CallbackData *data)
 {
     if (!nvtx_count())
         return RECORD_NO_RANGE;
     return nvtx_launching(data->context,
-                          kind == LAUNCH_UNREAD ? NULL : launch_of(kind, data).stream);
+                          kind == CALL_LAUNCH_UNREAD ? NULL : call_launch_of(kind, data).stream);
 }
 
-static struct launch_key *key_of(struct hooks *hooks, enum kind kind,
+static struct launch_key *key_of(struct hooks *hooks, enum call_kind kind,
                                  const CUpti_CallbackData *data)
 {
-    if (kind == LAUNCH_UNREAD)
+    if (kind == CALL_LAUNCH_UNREAD)
         return NULL;
 
-    struct launch launch = launch_of(kind, data);
+    struct launch_call launch = call_launch_of(kind, data);
     uint64_t words[] = {
         (uintptr_t)data->context,
         (uintptr_t)launch.handle,
         /* A new function may get an unloaded one's handle. */
-        kind == LAUNCH_GRAPH ? 0 : modules_identity(&hooks->modules, data->symbolName),
+        kind == CALL_LAUNCH_GRAPH ? 0 : modules_identity(&hooks->modules, data->symbolName),
     };
     size_t count = sizeof words / sizeof *words;
 
-    return kind == LAUNCH_GRAPH
+    return kind == CALL_LAUNCH_GRAPH
                ? launch_table_find(&hooks->launches, words, count)
                : launch_table_find_kernel(&hooks->launches, words, count, &launch.shape);
 }
 
 /* True if the worker has let the launch in. */
-static bool park_if_due(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static bool park_if_due(struct hooks *hooks, enum call_kind kind, const CUpti_CallbackData *data)
 {
     struct sync_point point = {
-        .name = kind == LAUNCH_GRAPH ? NULL : data->symbolName,
+        .name = kind == CALL_LAUNCH_GRAPH ? NULL : data->symbolName,
         .context = data->context,
         .context_id = data->contextUid,
     };
@@ -191,38 +80,38 @@ static bool park_if_due(struct hooks *hooks, enum kind kind, const CUpti_Callbac
     return is_admitted;
 }
 
-static void park_after_new_context(struct hooks *hooks, enum kind kind)
+static void park_after_new_context(struct hooks *hooks, enum call_kind kind)
 {
     enum new_context due = atomic_load_explicit(&hooks->new_context, memory_order_relaxed);
 
-    if (due && (due == NEW_CONTEXT_PARKS_ANY_CALL || kind >= BEGIN_CAPTURE) &&
+    if (due && (due == NEW_CONTEXT_PARKS_ANY_CALL || kind >= CALL_BEGIN_CAPTURE) &&
         atomic_exchange(&hooks->new_context, NEW_CONTEXT_NONE))
         gate_park(&hooks->gate, (struct sync_point){ .follows_new_context = true });
 }
 
-static struct planned_launch count_by_plan(struct hooks *hooks, enum kind kind,
+static struct planned_launch count_by_plan(struct hooks *hooks, enum call_kind kind,
                                            const CUpti_CallbackData *data)
 {
     uint32_t device;
 
-    if (!call.is_real_launch || (kind != LAUNCH_KERNEL && kind != LAUNCH_CONFIGURED) ||
+    if (!call.is_real_launch || (kind != CALL_LAUNCH_KERNEL && kind != CALL_LAUNCH_CONFIGURED) ||
         (hooks->settings->skip_ns &&
          clock_wall_ns() < hooks->first_launch_ns + hooks->settings->skip_ns) ||
         !data->symbolName || api.cuptiGetDeviceId(data->context, &device) != CUPTI_SUCCESS)
         return (struct planned_launch){ 0 };
 
-    struct launch launch = launch_of(kind, data);
+    struct launch_call launch = call_launch_of(kind, data);
     return planned_count(&hooks->planned, data->symbolName, device, &launch.shape);
 }
 
 /* Enters the gate in a later run of --complete. A pass may have been opened while the call waited
  * there, and nothing may run in one unseen. */
-static void enter_by_plan(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static void enter_by_plan(struct hooks *hooks, enum call_kind kind, const CUpti_CallbackData *data)
 {
     struct sync_point point = { .name = data->symbolName,
                                 .context = data->context,
                                 .planned = count_by_plan(hooks, kind, data) };
-    bool is_work = kind >= BEGIN_CAPTURE;
+    bool is_work = kind >= CALL_BEGIN_CAPTURE;
 
     call.key = call.is_real_launch ? key_of(hooks, kind, data) : NULL;
     for (bool parks = planned_opens_pass(&point.planned); !parks || !gate_park(&hooks->gate, point);
@@ -243,32 +132,33 @@ static void ask_for_trace(struct hooks *hooks)
 }
 
 /* Inside the gate, where a pause can neither begin nor end. */
-static void enter_launch(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static void enter_launch(struct hooks *hooks, enum call_kind kind, const CUpti_CallbackData *data)
 {
     size_t slot = call.key ? launch_table_slot(&hooks->launches, call.key) : LAUNCH_TABLE_SLOTS;
     uint32_t range = range_of(kind, data);
 
     call.skipped = hooks->skipped.may_pause && call.is_real_launch
-                       ? skipped_find(&hooks->skipped, slot, range, kind == LAUNCH_GRAPH)
+                       ? skipped_find(&hooks->skipped, slot, range, kind == CALL_LAUNCH_GRAPH)
                        : (struct skipped_launch){ 0 };
     if (hooks->skipped.is_paused && skipped_asks_for_trace(&hooks->skipped, &call.skipped))
         ask_for_trace(hooks);
     call.is_untraced = hooks->skipped.is_paused;
     if (call.is_untraced)
         skipped_note_call(&hooks->skipped, call.correlation);
-    launch_table_launching(&hooks->launches, call.key, kind == LAUNCH_GRAPH, call.correlation,
+    launch_table_launching(&hooks->launches, call.key, kind == CALL_LAUNCH_GRAPH, call.correlation,
                            range);
     call_sites_enter(&hooks->sites, &hooks->stacks, call.correlation,
-                     kind == LAUNCH_UNREAD ? NULL : launch_of(kind, data).handle, call.key);
+                     kind == CALL_LAUNCH_UNREAD ? NULL : call_launch_of(kind, data).handle,
+                     call.key);
 }
 
-static void enter(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static void enter(struct hooks *hooks, enum call_kind kind, const CUpti_CallbackData *data)
 {
     call.correlation = data->correlationId;
     atomic_store_explicit(&hooks->latest_correlation, call.correlation, memory_order_relaxed);
 
     /* A launch into a capture runs nothing. Which stream is being captured cannot be asked here. */
-    call.is_real_launch = kind >= LAUNCH_KERNEL && hooks->gate.captures == 0;
+    call.is_real_launch = kind >= CALL_LAUNCH_KERNEL && hooks->gate.captures == 0;
     call.key = NULL;
     call.slow_since_ns = 0;
     if (call.is_real_launch && !hooks->first_launch_ns)
@@ -277,15 +167,15 @@ static void enter(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     if (hooks->planned.plan)
         enter_by_plan(hooks, kind, data);
     else if (!call.is_real_launch || !park_if_due(hooks, kind, data))
-        gate_enter(&hooks->gate, kind >= BEGIN_CAPTURE);
-    if (kind == END_CONTEXT)
+        gate_enter(&hooks->gate, kind >= CALL_BEGIN_CAPTURE);
+    if (kind == CALL_END_CONTEXT)
         hooks->destroying++;
-    if (kind >= LAUNCH_KERNEL)
+    if (kind >= CALL_LAUNCH_KERNEL)
         enter_launch(hooks, kind, data);
     /* Launches beside a capture cannot be counted. */
-    if (kind == BEGIN_CAPTURE && hooks->skipped.is_paused)
+    if (kind == CALL_BEGIN_CAPTURE && hooks->skipped.is_paused)
         ask_for_trace(hooks);
-    if (kind == BEGIN_CAPTURE)
+    if (kind == CALL_BEGIN_CAPTURE)
         hooks->gate.captures++;
 
     bool is_slow = call.is_real_launch && hooks->next_launch_is_slow &&
@@ -298,51 +188,51 @@ static void enter(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
 }
 
 /* If in doubt a capture stays open, which only keeps the samplers from changing. */
-static bool ends_capture(enum kind kind, CUresult result)
+static bool ends_capture(enum call_kind kind, CUresult result)
 {
-    if (kind == BEGIN_CAPTURE)
+    if (kind == CALL_BEGIN_CAPTURE)
         return result != CUDA_SUCCESS;
-    return kind == END_CAPTURE &&
+    return kind == CALL_END_CAPTURE &&
            (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
             result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
 }
 
 /* Every form of these calls begins with the stream. The gate has not counted a capture that began
  * before a late start. */
-static void follow_capture(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static void follow_capture(struct hooks *hooks, enum call_kind kind, const CUpti_CallbackData *data)
 {
     const cuStreamEndCapture_params *capture = data->functionParams;
     bool ends = ends_capture(kind, *(const CUresult *)data->functionReturnValue);
 
-    if (hooks->late.is_on && kind == BEGIN_CAPTURE && !ends)
+    if (hooks->late.is_on && kind == CALL_BEGIN_CAPTURE && !ends)
         late_start_capture_begun(&hooks->late, capture->hStream);
-    if (hooks->late.is_on && kind == END_CAPTURE && ends)
+    if (hooks->late.is_on && kind == CALL_END_CAPTURE && ends)
         ends = late_start_capture_ended(&hooks->late, capture->hStream);
     if (ends)
         hooks->gate.captures--;
 }
 
-static void follow_graphs(struct skipped_launches *skipped, enum kind kind)
+static void follow_graphs(struct skipped_launches *skipped, enum call_kind kind)
 {
-    if (kind == SET_LIVE_NODE || kind == VARY_GRAPH) {
+    if (kind == CALL_SET_LIVE_NODE || kind == CALL_VARY_GRAPH) {
         skipped->graphs_vary = true;
         skipped->graph_edits++;
     }
-    if (kind == MAKE_GRAPH)
+    if (kind == CALL_MAKE_GRAPH)
         skipped->graphs_made++;
 }
 
-static void count_traced_launch(struct hooks *hooks, enum kind kind)
+static void count_traced_launch(struct hooks *hooks, enum call_kind kind)
 {
-    atomic_fetch_add_explicit(kind == LAUNCH_GRAPH ? &hooks->graph_launches
-                                                   : &hooks->kernel_launches,
+    atomic_fetch_add_explicit(kind == CALL_LAUNCH_GRAPH ? &hooks->graph_launches
+                                                        : &hooks->kernel_launches,
                               1, memory_order_relaxed);
     skipped_note_traced(&call.skipped);
     if (launch_table_count_call(&hooks->launches, call.key))
         checkpoint_note_new_kernel(&hooks->checkpoint);
 }
 
-static void note_failure(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data,
+static void note_failure(struct hooks *hooks, enum call_kind kind, const CUpti_CallbackData *data,
                          CUresult error)
 {
     const char *name = data->symbolName ? data->symbolName : "";
@@ -354,52 +244,55 @@ static void note_failure(struct hooks *hooks, enum kind kind, const CUpti_Callba
     struct module_match match =
         modules_match(&hooks->modules, name, known.device, 0, call.correlation);
     struct record_failure record = { .device = known.device,
-                                     .shape = launch_of(kind, data).shape,
+                                     .shape = call_launch_of(kind, data).shape,
                                      .error = error };
     failures_note(&hooks->failures, record, name, &match);
 }
 
 /* Every form of each call begins with these arguments. */
-static void keep_timers_true(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static void keep_timers_true(struct hooks *hooks, enum call_kind kind,
+                             const CUpti_CallbackData *data)
 {
     const cuEventRecord_params *record = data->functionParams;
     const cuEventElapsedTime_params *timer = data->functionParams;
     const cuStreamWaitEvent_params *wait = data->functionParams;
 
-    if (kind == RECORD_EVENT)
+    if (kind == CALL_RECORD_EVENT)
         event_timers_recorded(&hooks->timers, record->hEvent,
                               hooks->gate.captures ? NULL : data->context);
-    else if (kind == READ_TIMER)
+    else if (kind == CALL_READ_TIMER)
         *timer->pMilliseconds = event_timers_correct_ms(&hooks->timers, timer->hStart, timer->hEnd,
                                                         *timer->pMilliseconds);
-    else if (kind == QUEUE_WAIT && !hooks->gate.captures)
+    else if (kind == CALL_QUEUE_WAIT && !hooks->gate.captures)
         event_timers_queued_wait(&hooks->timers, wait->hEvent, data->context);
-    else if (kind == QUEUE_UNTRACED)
+    else if (kind == CALL_QUEUE_UNTRACED)
         event_timers_queued_untraced(&hooks->timers);
     else if (call.is_real_launch)
         event_timers_launched(&hooks->timers);
 }
 
 /* A captured launch has no key, and stands for many. */
-static void note_parameters(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static void note_parameters(struct hooks *hooks, enum call_kind kind,
+                            const CUpti_CallbackData *data)
 {
-    if (kind == SET_NODE || kind == SET_LIVE_NODE)
+    if (kind == CALL_SET_NODE || kind == CALL_SET_LIVE_NODE)
         hooks->parameters.has_unread_nodes = true;
-    if (kind == LAUNCH_UNREAD)
+    if (kind == CALL_LAUNCH_UNREAD)
         hooks->parameters.has_unread_launches = true;
     /* A kernel of an unknown cubin may have the same name, and fewer parameters. */
-    if (hooks->modules.is_partial || (kind != LAUNCH_KERNEL && kind != LAUNCH_CONFIGURED) ||
+    if (hooks->modules.is_partial ||
+        (kind != CALL_LAUNCH_KERNEL && kind != CALL_LAUNCH_CONFIGURED) ||
         (call.key && !parameters_are_due(&hooks->launches, call.key, call.correlation)))
         return;
 
-    struct record_shape shape = launch_of(kind, data).shape;
-    if (kind == LAUNCH_KERNEL)
+    struct record_shape shape = call_launch_of(kind, data).shape;
+    if (kind == CALL_LAUNCH_KERNEL)
         parameters_note_launch(&hooks->parameters, &hooks->modules, data, &shape);
     else
         parameters_note_configured(&hooks->parameters, &hooks->modules, data, &shape);
 }
 
-static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static void leave(struct hooks *hooks, enum call_kind kind, const CUpti_CallbackData *data)
 {
     CUresult result = *(const CUresult *)data->functionReturnValue;
 
@@ -407,13 +300,13 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
         hooks->new_context = NEW_CONTEXT_PARKS_ANY_CALL;
     call.has_made_context = false;
     follow_capture(hooks, kind, data);
-    if (kind == END_CONTEXT)
+    if (kind == CALL_END_CONTEXT)
         hooks->destroying--;
     follow_graphs(&hooks->skipped, kind);
-    if (kind == WAIT && result == CUDA_SUCCESS)
+    if (kind == CALL_WAIT && result == CUDA_SUCCESS)
         atomic_fetch_add_explicit(&hooks->waits, 1, memory_order_relaxed);
-    if ((kind == START_PROFILING || kind == STOP_PROFILING) && result == CUDA_SUCCESS)
-        nvtx_set_profiling(kind == START_PROFILING);
+    if ((kind == CALL_START_PROFILING || kind == CALL_STOP_PROFILING) && result == CUDA_SUCCESS)
+        nvtx_set_profiling(kind == CALL_START_PROFILING);
     if (call.is_real_launch && result == CUDA_SUCCESS) {
         if (call.is_untraced)
             skipped_note_untraced(&hooks->skipped, &call.skipped);
@@ -424,7 +317,7 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     }
     if (result == CUDA_SUCCESS)
         note_parameters(hooks, kind, data);
-    if (result != CUDA_SUCCESS && (kind == LAUNCH_KERNEL || kind == LAUNCH_CONFIGURED))
+    if (result != CUDA_SUCCESS && (kind == CALL_LAUNCH_KERNEL || kind == CALL_LAUNCH_CONFIGURED))
         note_failure(hooks, kind, data, result);
 
     uint64_t slow_ns = call.slow_since_ns ? clock_steady_ns() - call.slow_since_ns : 0;
@@ -436,32 +329,32 @@ static void leave(struct hooks *hooks, enum kind kind, const CUpti_CallbackData 
     if (result == CUDA_SUCCESS)
         keep_timers_true(hooks, kind, data);
 
-    bool is_launch = kind >= LAUNCH_KERNEL;
+    bool is_launch = kind >= CALL_LAUNCH_KERNEL;
     uint32_t stack = is_launch ? call_sites_leave(&hooks->sites, &hooks->stacks) : STACK_NONE;
     host_calls_finish(&hooks->calls, &hooks->stacks, is_launch ? &stack : NULL);
-    if (kind == WAIT && result == CUDA_SUCCESS)
+    if (kind == CALL_WAIT && result == CUDA_SUCCESS)
         checkpoint_after_wait(
             &hooks->checkpoint, &hooks->gate, hooks->kernel_launches + hooks->graph_launches,
             !hooks->settings->trace_only && !settings_has_one_instrument(hooks->settings));
 }
 
 /* Only what keeps the gate true, and the program's event timers. */
-static void enter_quietly(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static void enter_quietly(struct hooks *hooks, enum call_kind kind, const CUpti_CallbackData *data)
 {
     call.correlation = data->correlationId;
     call.is_real_launch = false;
     atomic_store_explicit(&hooks->latest_correlation, call.correlation, memory_order_relaxed);
-    gate_enter(&hooks->gate, kind >= BEGIN_CAPTURE);
-    if (kind == END_CONTEXT)
+    gate_enter(&hooks->gate, kind >= CALL_BEGIN_CAPTURE);
+    if (kind == CALL_END_CONTEXT)
         hooks->destroying++;
-    if (kind == BEGIN_CAPTURE)
+    if (kind == CALL_BEGIN_CAPTURE)
         hooks->gate.captures++;
 }
 
-static void leave_quietly(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static void leave_quietly(struct hooks *hooks, enum call_kind kind, const CUpti_CallbackData *data)
 {
     follow_capture(hooks, kind, data);
-    if (kind == END_CONTEXT)
+    if (kind == CALL_END_CONTEXT)
         hooks->destroying--;
     follow_graphs(&hooks->skipped, kind);
     gate_leave(&hooks->gate);
@@ -481,13 +374,13 @@ static void note_synchronised(struct hooks *hooks, const CUpti_CallbackData *dat
         late_start_synchronised(&hooks->contexts, named ? named : data->context);
 }
 
-static void on_entry(struct hooks *hooks, CUpti_CallbackId id, enum kind kind,
+static void on_entry(struct hooks *hooks, CUpti_CallbackId id, enum call_kind kind,
                      const CUpti_CallbackData *data)
 {
     if (hooks->late.is_on)
         late_start_enter(&hooks->late, &hooks->contexts,
-                         kind >= LAUNCH_KERNEL ? data->context : NULL);
-    call.launches_kernel = kind >= LAUNCH_KERNEL && kind != LAUNCH_GRAPH;
+                         kind >= CALL_LAUNCH_KERNEL ? data->context : NULL);
+    call.launches_kernel = kind >= CALL_LAUNCH_KERNEL && kind != CALL_LAUNCH_GRAPH;
     call.is_quiet = hooks->is_quiet;
     if (call.is_quiet) {
         enter_quietly(hooks, kind, data);
@@ -497,9 +390,10 @@ static void on_entry(struct hooks *hooks, CUpti_CallbackId id, enum kind kind,
     host_calls_enter(&hooks->calls, &hooks->stacks, id, data->correlationId);
 }
 
-static void on_exit_of_call(struct hooks *hooks, enum kind kind, const CUpti_CallbackData *data)
+static void on_exit_of_call(struct hooks *hooks, enum call_kind kind,
+                            const CUpti_CallbackData *data)
 {
-    if (hooks->late.is_on && kind == WAIT)
+    if (hooks->late.is_on && kind == CALL_WAIT)
         note_synchronised(hooks, data);
     if (call.is_quiet)
         leave_quietly(hooks, kind, data);
@@ -509,10 +403,10 @@ static void on_exit_of_call(struct hooks *hooks, enum kind kind, const CUpti_Cal
 
 static void on_driver_call(struct hooks *hooks, CUpti_CallbackId id, const CUpti_CallbackData *data)
 {
-    enum kind kind = id < CALLBACKS_MAX_IDS ? hooks->kinds[id] : OTHER;
+    enum call_kind kind = id < CALLBACKS_MAX_IDS ? hooks->kinds[id] : CALL_OTHER;
 
     /* Its callback may be switched off between its entry and its exit. */
-    if (kind == UNWATCHED)
+    if (kind == CALL_UNWATCHED)
         return;
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (call.depth++ == 0)
@@ -648,9 +542,7 @@ static bool learn_kinds(struct hooks *hooks, struct fault *fault)
         if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) || !name)
             continue;
         host_calls_learn(&hooks->calls, id, name);
-        for (size_t i = sizeof patterns / sizeof *patterns; i-- > 0;)
-            if (fnmatch(patterns[i].pattern, name, 0) == 0)
-                hooks->kinds[id] = (uint8_t)patterns[i].kind;
+        hooks->kinds[id] = (uint8_t)call_kind_of(name);
     }
     return true;
 }
@@ -661,7 +553,7 @@ static bool watch_driver(struct hooks *hooks, struct fault *fault)
     if (!API_TRY(fault, cuptiEnableDomain, 1, hooks->subscriber, CUPTI_CB_DOMAIN_DRIVER_API))
         return false;
     for (uint32_t id = 0; id < CALLBACKS_MAX_IDS; id++)
-        if (hooks->kinds[id] == UNWATCHED)
+        if (hooks->kinds[id] == CALL_UNWATCHED)
             api.cuptiEnableCallback(0, hooks->subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     return true;
 }

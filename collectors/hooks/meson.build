@@ -1,4 +1,5 @@
 hooks_sources = files(
+  'call_kind.c',
   'call_sites.c',
   'callbacks.c',
   'checkpoint.c',
