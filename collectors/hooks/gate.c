@@ -174,6 +174,19 @@ void gate_open(struct gate *gate)
     lower_to(gate, GATE_OPEN);
 }
 
+bool gate_close_patiently(struct gate *gate, uint64_t held_ns, bool (*goes_on)(void *context),
+                          void *context)
+{
+    uint64_t deadline_ns = clock_steady_ns() + CLOCK_S;
+    uint64_t most_held_ns = gate_holds(gate).total_ns + held_ns;
+
+    while (!gate_close(gate, 0, GATE_CLOSING_NS))
+        if (gate_holds(gate).total_ns > most_held_ns || clock_steady_ns() >= deadline_ns ||
+            gate->abandoned || !goes_on(context))
+            return false;
+    return true;
+}
+
 void gate_abandon(struct gate *gate)
 {
     gate->abandoned = true;

@@ -14,6 +14,8 @@
 #include "collectors/hooks/planned.h"
 
 #define GATE_LONGEST_WAIT_NS UINT64_C(5000000000)
+/* For the program's threads to leave the driver. */
+#define GATE_CLOSING_NS UINT64_C(20000000)
 /* A timer that the program reads later than this many holds goes uncorrected. */
 #define GATE_RECENT_HOLDS 8192
 
@@ -83,6 +85,12 @@ void gate_hold_work(struct gate *gate);
  * holding work. */
 bool gate_close(struct gate *gate, unsigned own, uint64_t timeout_ns);
 void gate_open(struct gate *gate);
+
+/* Closes it even on a program that spends most of its time in one wait for the GPU. Keeping it shut
+ * until that returns holds nobody, unless another thread comes: it gives up once such threads have
+ * been held for held_ns, after a second, or when goes_on says so. */
+bool gate_close_patiently(struct gate *gate, uint64_t held_ns, bool (*goes_on)(void *context),
+                          void *context);
 
 /* Opens the gate for good, and releases every parked launch. */
 void gate_abandon(struct gate *gate);

@@ -13,8 +13,6 @@
 /* For running kernels, besides the time that their queue should take. */
 #define DRAIN_NS         (250 * CLOCK_MS)
 #define LONGEST_DRAIN_NS (2 * CLOCK_S)
-/* For the program's threads to leave the driver. */
-#define CLOSING_NS (20 * CLOCK_MS)
 /* For an open capture to end. */
 #define CAPTURE_NS (100 * CLOCK_MS)
 #define POLL_NS    (200 * CLOCK_US)
@@ -46,29 +44,13 @@ static bool await_captures(struct gate *gate)
     return !gate->captures;
 }
 
-static bool worker_is_wanted(const struct collector *collector)
+static bool worker_is_free(void *context)
 {
+    const struct collector *collector = context;
     const struct worker *worker = &collector->worker;
 
-    return worker->contexts_ending || worker->finish.is_wanted || worker->make_way.is_wanted ||
-           recorder_has_viewer(&collector->recorder);
-}
-
-/* A program may spend most of its time in one wait for the GPU. Keeping the gate shut until that
- * returns holds nobody, unless another thread comes. The caller opens the gate. */
-static bool close_gate_patiently(struct collector *collector)
-{
-    struct gate *gate = &collector->hooks.gate;
-    uint64_t deadline_ns = clock_steady_ns() + LONGEST_DRAIN_NS;
-    uint64_t most_held_ns = gate_holds(gate).total_ns + DRAIN_NS;
-
-    if (!await_captures(gate))
-        return false;
-    while (!gate_close(gate, 0, CLOSING_NS))
-        if (gate_holds(gate).total_ns > most_held_ns || clock_steady_ns() >= deadline_ns ||
-            gate->abandoned || worker_is_wanted(collector))
-            return false;
-    return !gate->captures;
+    return !worker->contexts_ending && !worker->finish.is_wanted && !worker->make_way.is_wanted &&
+           !recorder_has_viewer(&collector->recorder);
 }
 
 /* Unlike a pause, it does not wait for earlier work to be ruled out, which may never be: it comes
@@ -76,13 +58,16 @@ static bool close_gate_patiently(struct collector *collector)
 static bool stop_trace(struct collector *collector)
 {
     struct quiet *quiet = &collector->quiet;
+    struct gate *gate = &collector->hooks.gate;
 
     if (quiet->has_stopped_trace || !trace_can_stop())
         return true;
-    quiet->has_stopped_trace = close_gate_patiently(collector);
+    quiet->has_stopped_trace = await_captures(gate) &&
+                               gate_close_patiently(gate, DRAIN_NS, worker_is_free, collector) &&
+                               !gate->captures;
     if (quiet->has_stopped_trace)
         trace_stop();
-    gate_open(&collector->hooks.gate);
+    gate_open(gate);
     log_debug(&collector->log, quiet->has_stopped_trace ? "trace stopped" : "trace not stopped");
     return quiet->has_stopped_trace;
 }
@@ -115,7 +100,7 @@ static bool go_quiet(struct collector *collector)
 static bool keep_launches_out(struct gate *gate)
 {
     if (await_captures(gate))
-        gate_close(gate, 0, CLOSING_NS);
+        gate_close(gate, 0, GATE_CLOSING_NS);
     if (gate->captures)
         gate_open(gate);
     return gate->level != GATE_OPEN;

@@ -15,14 +15,6 @@
 /* For a call that only waits for a lock. */
 #define SETTLING_NS (150 * CLOCK_MS)
 
-/* For how long at a time every call is kept out; and launches, besides the time of their queue. */
-#define CLOSING_NS      (500 * CLOCK_US)
-#define HOLDING_NS      (50 * CLOCK_MS)
-#define LONGEST_HOLD_NS CLOCK_S
-
-/* By when an ordinary program's earlier work is known to have ended. */
-#define SOON_NS (500 * CLOCK_MS)
-
 /* False leaves the list for the next tick. */
 static bool list_threads(struct earlier_work *work)
 {
@@ -130,7 +122,7 @@ static bool waits_have_ended(struct mux *mux)
 
 static uint64_t hold_ns(const struct sampler *sampler)
 {
-    return MIN(HOLDING_NS + sampler->gpu->queue_ns, LONGEST_HOLD_NS);
+    return MIN(SCHEDULE_BRIEF_WAIT_NS + sampler->gpu->queue_ns, CLOCK_S);
 }
 
 static void put_off(struct earlier_tries *tries)
@@ -143,13 +135,13 @@ static bool empty_driver(struct mux *mux, uint64_t timeout_ns)
 {
     uint64_t deadline_ns = clock_steady_ns() + timeout_ns;
 
-    while (!gate_close(mux->gate, 0, CLOSING_NS)) {
+    while (!gate_close(mux->gate, 0, QUIESCE_CLOSING_NS)) {
         if (mux->gate->abandoned || clock_steady_ns() >= deadline_ns ||
             !mux->worker.meanwhile(mux->worker.worker)) {
             gate_open(mux->gate);
             return false;
         }
-        clock_sleep_ns(CLOSING_NS);
+        clock_sleep_ns(QUIESCE_CLOSING_NS);
     }
     return true;
 }
@@ -238,11 +230,12 @@ static bool may_be_running(const struct sampler *sampler)
     return sampler->gpu->timeline.known_from_ns == UINT64_MAX;
 }
 
+/* An ordinary program's is known to have ended within a slice. */
 bool earlier_work_may_soon_end(const struct sampler *sampler)
 {
     uint64_t since_ns = clock_wall_ns() - sampler->mux->earlier_work.tries.began_ns;
 
-    return may_be_running(sampler) && since_ns < SOON_NS;
+    return may_be_running(sampler) && since_ns < SLICE_NS;
 }
 
 void earlier_work_note_quiesced(struct sampler *sampler)

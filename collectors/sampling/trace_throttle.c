@@ -11,9 +11,6 @@
 #include "collectors/totals/skipped_totals.h"
 #include "collectors/totals/trace_consumer.h"
 
-/* For the program's threads to leave the driver. */
-#define CLOSING_NS  (20 * CLOCK_MS)
-#define PATIENCE_NS CLOCK_S
 /* A span with more of its time held says little about the trace. */
 #define MOST_HELD_SHARE 0.1
 /* A viewer that has been silent for so long has left. */
@@ -80,18 +77,9 @@ static struct trace_span end_span(struct mux *mux)
     return span;
 }
 
-/* A program may spend most of its time in one wait for the GPU. Keeping the gate shut until that
- * returns holds nobody, unless another thread comes. */
-static bool close_gate_patiently(struct mux *mux)
+static bool close_gate(struct mux *mux)
 {
-    uint64_t deadline_ns = clock_steady_ns() + PATIENCE_NS;
-    uint64_t most_held_ns = gate_holds(mux->gate).total_ns + CLOCK_MS;
-
-    while (!gate_close(mux->gate, 0, CLOSING_NS))
-        if (gate_holds(mux->gate).total_ns > most_held_ns || clock_steady_ns() >= deadline_ns ||
-            mux->gate->abandoned || !mux->worker.meanwhile(mux->worker.worker))
-            return false;
-    return true;
+    return gate_close_patiently(mux->gate, CLOCK_MS, mux->worker.meanwhile, mux->worker.worker);
 }
 
 static bool trace_is_needed(struct mux *mux)
@@ -117,7 +105,7 @@ static void pause_trace(struct mux *mux)
     struct trace_throttle *throttle = &mux->throttle;
     struct fault fault;
 
-    if (!close_gate_patiently(mux) || mux->gate->captures) {
+    if (!close_gate(mux) || mux->gate->captures) {
         duty_cycle_timed_out(&throttle->duty, clock_steady_ns());
     } else if (trace_pause_kernels(&fault)) {
         skipped_totals_begin(mux->totals, false);
@@ -143,7 +131,7 @@ static void resume_trace(struct mux *mux)
     struct trace_throttle *throttle = &mux->throttle;
     struct fault fault;
 
-    close_gate_patiently(mux);
+    close_gate(mux);
 
     /* A capture resumes the trace before it begins, so one is open only after a failure. */
     bool is_allowed = !mux->gate->captures;

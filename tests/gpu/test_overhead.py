@@ -19,7 +19,7 @@ PROGRAMS = {
 
 @pytest.mark.parametrize(
     ("options", "seconds"),
-    [(["--trace-only", "--overhead=5"], "2"), ([], "20")],
+    [(["--trace-only", "--overhead=5"], "2"), ([], "10")],
     ids=["asked", "default"],
 )
 @pytest.mark.parametrize("name", ["empty-graph", "empty-stream"])
@@ -59,9 +59,9 @@ def test_a_real_program_has_the_figures_of_a_fully_traced_run(record, warptop, n
     module, script, *arguments = PROGRAMS[name]
     if not importlib.util.find_spec(module):
         pytest.skip(f"{module} is not installed")
-    command = [sys.executable, gpu.FRAMEWORKS / script, *arguments, "30"]
-    whole = record(*command, options=["--overhead=100"], timeout=200)
-    cheap = record(*command, timeout=200)
+    command = [sys.executable, gpu.FRAMEWORKS / script, *arguments]
+    whole = record(*command, "15", options=["--overhead=100"], timeout=200)
+    cheap = record(*command, "30", timeout=200)
     heavy = {key: each for key, each in shares_and_means(whole).items() if each[0] >= HEAVY_PCT}
     estimates = shares_and_means(cheap)
     fresh_pct = sum(kernel["time_pct"] for kernel in cheap.kernels if kernel.is_fresh())
