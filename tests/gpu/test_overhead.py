@@ -19,7 +19,7 @@ PROGRAMS = {
 
 @pytest.mark.parametrize(
     ("options", "seconds"),
-    [(["--trace-only", "--overhead=5"], "2"), ([], "10")],
+    [(["--trace-only", "--overhead=5"], "2"), ([], "20")],
     ids=["asked", "default"],
 )
 @pytest.mark.parametrize("name", ["empty-graph", "empty-stream"])
