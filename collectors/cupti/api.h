@@ -57,6 +57,7 @@
     X(cuptiEnableCallback)                                                                         \
     X(cuptiEnableDomain)                                                                           \
     X(cuptiGetCallbackName)                                                                        \
+    X(cuptiGetCubinCrc)                                                                            \
     X(cuptiGetDeviceId)                                                                            \
     X(cuptiGetGraphNodeId)                                                                         \
     X(cuptiGetResultString)                                                                        \

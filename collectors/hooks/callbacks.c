@@ -423,7 +423,8 @@ static uint32_t present_correlation(struct hooks *hooks)
 }
 
 /* PC samples name their cubin by this. CUPTI's own reads so few bytes that two forms of a kernel
- * often share it. */
+ * often share it. Code from before a late start has CUPTI's already, so then all code keeps that.
+ */
 static void hash_cubin(const void *cubin, size_t size, uint64_t *ret)
 {
     *ret = cubin ? XXH3_64bits(cubin, size) : 0;
@@ -444,6 +445,10 @@ static void on_module(struct hooks *hooks, CUcontext context,
         api.cuptiGetDeviceId(context, &load.device))
         return;
     hash_cubin(load.bytes, load.size, &load.crc);
+
+    CUpti_GetCubinCrcParams own = { CUpti_GetCubinCrcParamsSize, load.size, load.bytes, 0 };
+    if (hooks->late.is_on && api.cuptiGetCubinCrc(&own) == CUPTI_SUCCESS)
+        load.cupti_crc = own.cubinCrc;
     modules_loaded(&hooks->modules, &load);
 }
 
@@ -592,7 +597,8 @@ bool callbacks_start(struct hooks *hooks, struct fault *fault)
     api.cuptiEnableDomain(1, hooks->subscriber, CUPTI_CB_DOMAIN_STATE);
 
     bool enabled =
-        learn_kinds(hooks, fault) && API_TRY(fault, cuptiRegisterComputeCrcCallback, hash_cubin);
+        learn_kinds(hooks, fault) &&
+        (hooks->late.is_on || API_TRY(fault, cuptiRegisterComputeCrcCallback, hash_cubin));
     for (size_t i = 0; enabled && i < sizeof resources / sizeof *resources; i++)
         enabled = API_TRY(fault, cuptiEnableCallback, 1, hooks->subscriber,
                           CUPTI_CB_DOMAIN_RESOURCE, resources[i]);

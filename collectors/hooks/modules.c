@@ -19,6 +19,7 @@
 
 struct loaded_cubin {
     uint64_t key; /* the CRC */
+    uint64_t cupti_crc;
     uint64_t devices;
     unsigned loads;
     uint64_t unload;            /* the number of its latest; 0 once that no longer matters */
@@ -140,6 +141,7 @@ static struct loaded_cubin *add_cubin(struct modules *modules, const struct modu
     TABLE_NEW(modules->cubins, &load->crc, cubin);
     if (!cubin)
         return NULL;
+    cubin->cupti_crc = load->cupti_crc;
     cubin_file_init(&file, load->bytes, load->size);
     for (size_t i = 0; i < file.symbol_count; i++)
         if (cubin_file_symbol(&file, i, &symbol) && symbol.is_kernel && symbol.name &&
@@ -301,6 +303,34 @@ struct module_match modules_match(struct modules *modules, const char *name, uin
     }
     pthread_mutex_unlock(&modules->mutex);
     return match;
+}
+
+static bool defines(const struct loaded_cubin *cubin, const struct kernel_name *name)
+{
+    for (const struct definition *d = name->definitions; d; d = d->next)
+        if (d->cubin == cubin)
+            return true;
+    return false;
+}
+
+uint64_t modules_crc_of_samples(struct modules *modules, uint64_t cupti_crc, const char *function)
+{
+    struct kernel_name *kernel; /* none for a function that kernels call */
+    uint64_t crc = 0;
+    size_t count = 0;
+
+    if (!modules->is_partial)
+        return cupti_crc;
+    pthread_mutex_lock(&modules->mutex);
+    HASH_FIND(hh, modules->names, function, strlen(function), kernel);
+    TABLE_EACH(cubin, modules->cubins) {
+        if (cubin->cupti_crc == cupti_crc && (!kernel || defines(cubin, kernel))) {
+            crc = cubin->key;
+            count++;
+        }
+    }
+    pthread_mutex_unlock(&modules->mutex);
+    return count == 1 ? crc : cupti_crc;
 }
 
 const struct module_parameters *modules_parameters(struct modules *modules, const char *name)

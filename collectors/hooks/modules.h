@@ -36,7 +36,8 @@ struct module_load {
     uint64_t crc;
     const uint8_t *bytes; /* copied */
     size_t size;
-    bool is_earlier; /* it was loaded before a late start, and may be known already */
+    bool is_earlier;    /* it was loaded before a late start, and may be known already */
+    uint64_t cupti_crc; /* after a late start, PC samples name it by this */
 };
 
 void modules_loaded(struct modules *modules, const struct module_load *load);
@@ -59,6 +60,10 @@ struct module_match {
 /* registers may be 0 if unknown. The cubin that is found becomes one to store. */
 struct module_match modules_match(struct modules *modules, const char *name, uint32_t device,
                                   uint32_t registers, uint32_t correlation);
+
+/* After a late start, the CRC of the cubin that a function's samples name by CUPTI's. That is left
+ * as it is unless it fits just one, since forms of a kernel often share it. */
+uint64_t modules_crc_of_samples(struct modules *modules, uint64_t cupti_crc, const char *function);
 
 /* The first parameters on which all kernels of a name agree. A launch call gives only a name, so
  * these alone are safe to read. The count can only fall, and is 0 once such a kernel has been

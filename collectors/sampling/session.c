@@ -89,15 +89,18 @@ static void retry_pm(struct sampler *sampler)
         sampler->schedule.instrument_count = INSTRUMENT_PM + (int)sampler->session.chip.set_count;
 }
 
-static void take_samples(void *context, const struct pc_samples *samples)
+static void take_samples(void *context, const struct pc_samples *taken)
 {
     const struct sampler *sampler = context;
     struct totals *totals = sampler->mux->totals;
     uint32_t device = sampler->gpu->device.ordinal;
+    struct pc_samples samples = *taken;
 
-    if (!sampler->session.discards_samples && !primer_is_named(samples->function) &&
-        !stale_samples_take(totals, device, samples, sampler->session.undrained_from_ns))
-        stalls_add(&totals->stalls, device, samples, sampler->session.undrained_from_ns);
+    samples.cubin_crc =
+        modules_crc_of_samples(&totals->hooks->modules, taken->cubin_crc, taken->function);
+    if (!sampler->session.discards_samples && !primer_is_named(samples.function) &&
+        !stale_samples_take(totals, device, &samples, sampler->session.undrained_from_ns))
+        stalls_add(&totals->stalls, device, &samples, sampler->session.undrained_from_ns);
 }
 
 static void prepare_pm(struct sampler *sampler)

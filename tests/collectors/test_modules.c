@@ -126,7 +126,7 @@ static void load(uint32_t id, uint32_t device, uint64_t crc, uint32_t correlatio
 {
     modules_loaded(&modules,
                    &(struct module_load){ id, device, correlation, crc, file_at(file)->bytes,
-                                          file_at(file)->size, false });
+                                          file_at(file)->size, false, 0 });
 }
 
 static void assert_found(struct module_match match, uint64_t crc, bool is_stable)
@@ -146,8 +146,8 @@ TEST(kernels_of_one_name_have_only_the_parameters_that_they_agree_on)
     modules_init(&own);
     assert_null(modules_parameters(&own, "array"));
     for (uint32_t i = 0; paths[i]; i++)
-        modules_loaded(
-            &own, &(struct module_load){ i, 0, 1, i, file_at(i)->bytes, file_at(i)->size, false });
+        modules_loaded(&own, &(struct module_load){ i, 0, 1, i, file_at(i)->bytes, file_at(i)->size,
+                                                    false, 0 });
 
     const struct module_parameters *found = modules_parameters(&own, "array");
     const struct cubin_parameter expected[] = { { 0, 8 }, { 8, 4 } };
@@ -156,7 +156,7 @@ TEST(kernels_of_one_name_have_only_the_parameters_that_they_agree_on)
 
     other = *file_at(0);
     ((uint8_t *)memmem(other.bytes, other.size, second, sizeof second))[6] = 0x21;
-    modules_loaded(&own, &(struct module_load){ 9, 0, 2, 9, other.bytes, other.size, false });
+    modules_loaded(&own, &(struct module_load){ 9, 0, 2, 9, other.bytes, other.size, false, 0 });
     assert_int_equal(found->count, 1);
     modules_unloaded(&own, 9, 3);
     assert_int_equal(found->count, 0);
@@ -223,8 +223,8 @@ static void load_heavier_array(uint32_t id, uint32_t device, uint64_t crc)
         else if (memcmp(at, "\0spills", 8) == 0)
             memcpy(at, "\0array", 7);
     }
-    modules_loaded(&modules,
-                   &(struct module_load){ id, device, 0, crc, renamed.bytes, renamed.size, false });
+    modules_loaded(&modules, &(struct module_load){ id, device, 0, crc, renamed.bytes, renamed.size,
+                                                    false, 0 });
 }
 
 TEST(code_that_is_loaded_together_is_told_apart_by_registers_or_not_at_all)
@@ -295,6 +295,23 @@ TEST(code_is_told_apart_after_correlation_ids_have_wrapped)
     assert_found(modules_match(&modules, "array", 9, 16, 3200), 0x92, false);
 }
 
+TEST(samples_after_a_late_start_go_to_the_one_cubin_that_has_cuptis_crc)
+{
+    static struct modules late = { .is_partial = true };
+    struct module_load load = { 1, 0, 0, 0xa1, file_at(0)->bytes, file_at(0)->size, true, 7 };
+
+    modules_init(&late);
+    modules_loaded(&late, &load);
+    assert_int_equal(modules_crc_of_samples(&late, 7, "array"), 0xa1);
+    assert_int_equal(modules_crc_of_samples(&late, 7, "callee"), 0xa1);
+    assert_int_equal(modules_crc_of_samples(&late, 8, "array"), 8);
+
+    load.id = 2;
+    load.crc = 0xa2;
+    modules_loaded(&late, &load);
+    assert_int_equal(modules_crc_of_samples(&late, 7, "array"), 7);
+}
+
 /* The arguments are cubins of fixtures/cuda12.cu, the checked-in one first. */
 int main(int argc, char **argv)
 {
@@ -310,6 +327,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_cubin_is_stored_once_it_is_launched_and_there_is_room),
         cmocka_unit_test(only_an_unload_of_its_own_name_gives_a_kernel_a_new_identity),
         cmocka_unit_test(code_is_told_apart_after_correlation_ids_have_wrapped),
+        cmocka_unit_test(samples_after_a_late_start_go_to_the_one_cubin_that_has_cuptis_crc),
     };
 
     modules_init(&modules);

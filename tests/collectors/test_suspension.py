@@ -60,8 +60,8 @@ def test_each_burst_of_a_steady_program_has_a_session_of_its_own(suspended, end,
 
 
 def test_no_session_stays_open_while_the_trace_is_paused(suspended, end, until):
-    steps = ("start", "launch a 20", "until go (launch a 20 20) (sync)")
-    process = suspended(*steps, env={"WARPTOP_OVERHEAD": "1"})
+    steps = ("start", "launch a 20", "until go (launch a 200 5) (sync)")
+    process = suspended(*steps, env={"WARPTOP_OVERHEAD": "0.1"})
     until(lambda: "PM resumed" in events())
     until(lambda: events()[-2:] == ["trace paused", "PM suspended"])
     end(process)

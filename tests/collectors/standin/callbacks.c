@@ -80,6 +80,12 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
     return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
+CUptiResult cuptiGetCubinCrc(CUpti_GetCubinCrcParams *params)
+{
+    params->cubinCrc = standin_own_crc(params->cubinSize);
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiRegisterComputeCrcCallback(CUpti_ComputeCrcCallbackFunc callback)
 {
     CUPTI_CALL;

@@ -193,7 +193,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     *function = make(sizeof **function);
     snprintf((*function)->name, sizeof(*function)->name, "%s", name);
     (*function)->module = module;
-    (*function)->predates_cupti = !standin.compute_crc;
+    (*function)->crc = standin_own_crc(module->resource.cubinSize);
     if (standin.compute_crc)
         standin.compute_crc(module->bytes, module->resource.cubinSize, &(*function)->crc);
     (*function)->sampled_as = unforgotten ? unforgotten : *function;
@@ -256,9 +256,6 @@ static void offer_cubin(CUfunction function)
 
     if (!standin.has_pc || capturing)
         return;
-    if (function->predates_cupti && standin.compute_crc)
-        standin.compute_crc(module->bytes, module->resource.cubinSize, &function->crc);
-    function->predates_cupti = false;
     if (module->resource.pCubin)
         call_announce(CUPTI_CBID_RESOURCE_MODULE_PROFILED, call_context, &module->resource);
 }

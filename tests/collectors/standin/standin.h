@@ -30,7 +30,6 @@ struct CUfunc_st {
     char name[64];
     uint64_t crc;
     CUmodule module;
-    bool predates_cupti;   /* so its crc is still to be worked out */
     CUfunction sampled_as; /* itself, or unloaded code that had its address */
     uint32_t samples;      /* that PC sampling has yet to hand over */
     uint32_t device;       /* that those are of */
@@ -109,3 +108,9 @@ CUptiResult standin_enter_cupti(const char *call);
 
 /* What cuptiGetVersion gives. */
 #define STANDIN_VERSION standin_setting("STANDIN_VERSION", STANDIN_CUPTI_VERSION)
+
+/* A cubin's, if no callback works it out. As weak as CUPTI's. */
+static inline uint64_t standin_own_crc(size_t size)
+{
+    return (uint32_t)size;
+}
