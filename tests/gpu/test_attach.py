@@ -122,7 +122,7 @@ def test_a_program_ends_with_its_right_output(running, viewers, look, name):
                     until(is_quiet, program)
 
 
-@pytest.mark.parametrize("name", ["threads", "capturing"])
+@pytest.mark.parametrize("name", ["threads", "allocating"])
 def test_stream_launches_get_all_four_figures_and_their_code(running, viewers, look, name):
     def is_complete():
         rows = kernels_of(look(program))
@@ -131,6 +131,18 @@ def test_stream_launches_get_all_four_figures_and_their_code(running, viewers, l
     with running(name) as program:
         viewers(program)
         assert [row.name for row in until(is_complete, program)] == ["add_one"]
+
+
+def test_an_earlier_kernel_that_runs_in_graphs_gets_counters_and_its_code(running, viewers, look):
+    """CUPTI mostly drops such a kernel's PC samples."""
+
+    def has_the_rest():
+        rows = kernels_of(look(program))
+        return rows and set(rows[0].missing()) <= {"stalls"} and rows[0].function["cubin_crc"]
+
+    with running("capturing") as program:
+        viewers(program)
+        until(has_the_rest, program)
 
 
 def test_beside_an_earlier_capture_there_are_counters_and_a_reason(running, viewers, look):

@@ -12,8 +12,9 @@ from support.gpu import FRAMEWORKS, GPU_TESTS
 SOURCE = GPU_TESTS / "programs/callers.cu"
 
 PROFILED = """
-import json, runpy, sys, torch
+import json, os, runpy, sys, torch
 sys.argv.pop(0)
+sys.path.insert(0, os.path.dirname(sys.argv[0]))
 with torch.profiler.profile() as profile:
     runpy.run_path(sys.argv[0])
 events = [each for each in profile.events() if each.name.startswith("aten::")]
