@@ -44,7 +44,7 @@ def reference(ncu, samples):
 
 def runs_otherwise_under_ncu(samples, kernel, theirs):
     """Whether Nsight Compute's launches take a tenth more or less than bare ones, and warptop's do
-    not. Its DRAM rate is then not that of the program."""
+    not. Its figures are then not those of the program."""
     command = [samples, "--seconds", "0.2", kernel.name.replace("_", "-")]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     bare_ns = 1e9 / float(re.search(r"([\d.]+) rounds/s", output)[1])
