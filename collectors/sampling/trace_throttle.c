@@ -182,9 +182,9 @@ static void tend_pause(struct mux *mux)
         skipped_totals_credit(mux->totals, !totals->consumer.is_partial);
 }
 
-/* A copy that is under way as the trace is switched may never get its times. Its buffer is then
- * held back while later ones come, and nothing after it counts as complete. Forcing it out costs
- * nothing once the GPUs are idle. */
+/* Round a pause of the trace, a copy or memset may never get its times. Its buffer is then held
+ * back while later ones come, and nothing after it counts as complete. Forcing it out costs nothing
+ * once the GPUs are idle. */
 static void free_stuck_records(struct mux *mux)
 {
     const struct trace_consumer *consumer = &mux->totals->consumer;
