@@ -24,7 +24,7 @@ OF_THE_PRIMER = {"cuModuleLoadData", "cuModuleGetFunction", "cuLaunchKernel", "c
 OF_A_LATE_START = {
     *("cuStreamCreate", "cuStreamBeginCapture", "cuStreamGetCaptureInfo_v3", "cuStreamEndCapture"),
     *("cuGraphDestroy", "cuStreamDestroy", "cuptiActivityEnableAndDump"),
-    "cuDevicePrimaryCtxGetState",
+    *("cuDevicePrimaryCtxGetState", "cuptiGetCubinCrc"),
 }
 CALLED = set(CALLS) - NOT_CALLED - OF_THE_PRIMER - OF_A_LATE_START
 # Their failure costs no figure.
