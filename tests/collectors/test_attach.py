@@ -1,5 +1,6 @@
 """`warptop attach PID` on a program that was started without warptop."""
 
+import fcntl
 import json
 import os
 import random
@@ -654,6 +655,18 @@ def test_the_borrowed_thread_notices_nothing(looping, viewer, file_of, until, st
     until(lambda: f"waiting in {way}" in notes())
     viewer(process)
     file_of(process)
+    stop(process)
+
+
+def test_a_draft_of_its_file_is_not_taken_for_the_collectors_answer(
+    looping, viewer, seen, until, stop
+):
+    process = looping(slow=SLOW_LOADING)
+    viewer(process)
+    folder = until(lambda: next(Path("recordings").glob("run-*"), None))
+    with (folder / ".0.draft").open("w") as draft:
+        fcntl.lockf(draft, fcntl.LOCK_EX)
+        seen(process)
     stop(process)
 
 

@@ -110,7 +110,7 @@ static bool await_collector(const struct target *target, const struct run_folder
     uint64_t deadline_ns = clock_steady_ns() + TIMEOUT_S * CLOCK_S;
     char refusal[sizeof err->text] = "";
 
-    while (!run_folder_running(recording)) {
+    while (!run_folder_has_process(recording) || !run_folder_running(recording)) {
         if (readlinkat(recording->fd, REFUSAL_LINK, refusal, sizeof refusal - 1) > 0) {
             unlinkat(recording->fd, REFUSAL_LINK, 0);
             return error_set(err, "%s", refusal);

@@ -130,6 +130,11 @@ bool run_folder_running(const struct run_folder *recording)
     return any_file(recording->fd, "*", is_locked);
 }
 
+bool run_folder_has_process(const struct run_folder *recording)
+{
+    return any_file(recording->fd, PROCESS_FILES, NULL);
+}
+
 void run_folder_remove(struct run_folder *recording)
 {
     if (recording->fd < 0 || run_folder_running(recording) ||

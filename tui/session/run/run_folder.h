@@ -25,6 +25,9 @@ void run_folder_deinit(struct run_folder *recording);
 /* Whether a process that writes to it, or may yet, is alive. */
 bool run_folder_running(const struct run_folder *recording);
 
+/* Whether a process's file is there to be read. A draft of it makes it running already. */
+bool run_folder_has_process(const struct run_folder *recording);
+
 /* Does nothing if it is running, or if another warptop is using it. Call it only when what the
  * recording holds is saved, or is nothing. */
 void run_folder_remove(struct run_folder *recording);
