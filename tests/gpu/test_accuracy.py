@@ -42,17 +42,7 @@ def reference(ncu, samples):
     }
 
 
-def runs_otherwise_under_ncu(samples, kernel, theirs):
-    """Whether Nsight Compute's launches take a tenth more or less than bare ones, and warptop's do
-    not. Its figures are then not those of the program."""
-    command = [samples, "--seconds", "0.2", kernel.name.replace("_", "-")]
-    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    bare_ns = 1e9 / float(re.search(r"([\d.]+) rounds/s", output)[1])
-    print(f"duration {kernel.name} {kernel['mean_ns']:.0f} {theirs[DURATION]:.0f} {bare_ns:.0f}")
-    return kernel["mean_ns"] == pytest.approx(bare_ns, rel=0.1) != theirs[DURATION]
-
-
-def disagreements(samples, kernel, theirs):
+def disagreements(kernel, theirs):
     """Among the figures that it has. The caller checks which are missing."""
     rate = theirs[DRAM] / theirs[DURATION] * 1e9
     peak = kernel.metrics["dram_bytes_per_s"].get("limit") or 0
@@ -73,7 +63,6 @@ def disagreements(samples, kernel, theirs):
         f"{kernel.name} {what}: {ours:.4g}, but Nsight Compute has {reference:.4g}"
         for what, ours, reference, allowed in checks
         if abs(ours - reference) > allowed
-        and not (what == "DRAM" and runs_otherwise_under_ncu(samples, kernel, theirs))
     ]
 
 
@@ -97,7 +86,7 @@ def test_twenty_launches_agree_with_nsight_compute(record, samples, reference, o
     assert [
         each
         for kernel in run.kernels
-        for each in disagreements(samples, kernel, reference[order][kernel.name])
+        for each in disagreements(kernel, reference[order][kernel.name])
     ] == []
 
 

@@ -122,7 +122,7 @@ def test_a_program_ends_with_its_right_output(running, viewers, look, name):
                     until(is_quiet, program)
 
 
-@pytest.mark.parametrize("name", ["threads", "allocating"])
+@pytest.mark.parametrize("name", ["threads", "capturing", "allocating"])
 def test_stream_launches_get_all_four_figures_and_their_code(running, viewers, look, name):
     def is_complete():
         rows = kernels_of(look(program))

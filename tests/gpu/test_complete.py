@@ -2,7 +2,6 @@
 
 import pytest
 from support.gpu import launches_by_name, launches_printed
-from test_accuracy import DURATION, runs_otherwise_under_ncu
 
 pytestmark = pytest.mark.complete
 
@@ -23,7 +22,7 @@ def share_with_every_figure(run):
 
 
 def test_kernels_that_are_launched_once_get_every_figure_in_two_runs(record, samples, ncu):
-    theirs = ncu(once(samples), [DURATION, OCCUPANCY, LOCAL, DRAM])
+    theirs = ncu(once(samples), [OCCUPANCY, LOCAL, DRAM])
     run = record(*once(samples), options=COMPLETE)
     assert run.done.returncode == 0
     assert (run.snapshot["later_runs"], run.snapshot.get("later_runs_problem")) == (1, None)
@@ -32,11 +31,7 @@ def test_kernels_that_are_launched_once_get_every_figure_in_two_runs(record, sam
         kernel, (reference,) = run.kernel(name), theirs[name]
         assert kernel.missing() == {}
         assert kernel.function["pcs"]
-        difference = abs(kernel["occupancy_pct"] - reference[OCCUPANCY])
-        # A reference that is not of the bare kernel still bounds it, as it does a sampled figure.
-        assert difference <= 3 or (
-            difference <= 4 and runs_otherwise_under_ncu(samples, kernel, reference)
-        )
+        assert kernel["occupancy_pct"] == pytest.approx(reference[OCCUPANCY], abs=3)
         assert kernel["local_load_bytes"] == pytest.approx(32 * reference[LOCAL], rel=0.02)
     copy = run.kernel("stream_copy")["dram_bytes_per_s"]
     assert copy == pytest.approx(theirs["stream_copy"][0][DRAM], rel=0.1)

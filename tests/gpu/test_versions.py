@@ -36,7 +36,7 @@ def library_of(run):
     return Path(process["cupti_path"])
 
 
-def assert_all_it_can_give(samples, run, reference, release):
+def assert_all_it_can_give(run, reference, release):
     assert run.done.returncode == 0
     assert launches_by_name(run.snapshot) == dict.fromkeys(reference, 20)
     assert ("cupti_note" in run.snapshot["processes"][0]) == (release < (12, 9))
@@ -46,9 +46,7 @@ def assert_all_it_can_give(samples, run, reference, release):
         assert kernel.stalls["samples"] >= 1000
         assert set(kernel.missing()) <= lacks, kernel.name
         assert all("CUPTI" in why for why in kernel.missing().values())
-    assert [
-        each for k in run.kernels for each in disagreements(samples, k, reference[k.name])
-    ] == []
+    assert [each for k in run.kernels for each in disagreements(k, reference[k.name])] == []
 
 
 @cupti.each(cupti.copies())
@@ -56,7 +54,7 @@ def test_a_release_gives_all_that_it_can(record, samples, reference, copy):
     run = record(samples, *SAMPLES, env={"WARPTOP_CUPTI": str(copy.library)})
 
     assert library_of(run).samefile(copy.library)
-    assert_all_it_can_give(samples, run, reference, copy.release)
+    assert_all_it_can_give(run, reference, copy.release)
 
 
 @cupti.each(cupti.copies(oldest=(12, 6)))
@@ -77,7 +75,7 @@ def test_an_old_one_in_the_program_gives_way(record, warptop, samples, reference
     run = record("env", f"LD_PRELOAD={copy.library}", samples, *SAMPLES)
 
     assert not library_of(run).samefile(copy.library)
-    assert_all_it_can_give(samples, run, reference, (12, 9))
+    assert_all_it_can_give(run, reference, (12, 9))
 
 
 @cupti.each(cupti.copies(oldest=(12, 6)))
@@ -98,7 +96,7 @@ def test_a_wheel_serves_as_the_only_copy(record, samples, reference, tmp_path, c
     run = record(*isolate, f"LD_LIBRARY_PATH={driver_folder()}", python, *SAMPLES)
 
     assert library_of(run).parent == wheel
-    assert_all_it_can_give(samples, run, reference, copy.release)
+    assert_all_it_can_give(run, reference, copy.release)
 
 
 def driver_folder():
